@@ -1,0 +1,30 @@
+"""Which columns of a table matter for an outcome, with a false discovery rate."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from bayesieve.errors import SieveError
+
+if TYPE_CHECKING:
+    from bayesieve.estimators.classifier import SieveClassifier
+    from bayesieve.estimators.regressor import SieveRegressor
+    from bayesieve.tables.reading import read_table
+
+__all__ = ["SieveClassifier", "SieveError", "SieveRegressor", "read_table"]
+
+# Imported at first use, so that the command line's help does not wait for JAX.
+_MODULES = {
+    "SieveClassifier": "estimators.classifier",
+    "SieveRegressor": "estimators.regressor",
+    "read_table": "tables.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'bayesieve' has no attribute {name!r}")
+    return getattr(import_module(f"bayesieve.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,5 @@
+import sys
+
+from bayesieve.cli import main
+
+sys.exit(main())

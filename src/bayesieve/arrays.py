@@ -1,0 +1,11 @@
+"""Names for the NumPy array types in annotations."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+AnyArray = Any  # a NumPy array or a JAX one

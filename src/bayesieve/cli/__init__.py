@@ -1,0 +1,44 @@
+"""The command line. Commands import the heavy libraries only once they run."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError
+
+from bayesieve.cli.original import original
+from bayesieve.cli.select import select
+from bayesieve.cli.simulate import simulate
+from bayesieve.cli.study import study
+from bayesieve.cli.terminal import say
+from bayesieve.errors import SieveError
+
+app = App(
+    name="bayesieve",
+    help="Which columns of a table matter for an outcome, with a false discovery rate.",
+    result_action="return_none",
+    suppress_keyboard_interrupt=False,
+)
+for command in (select, simulate, study, original):
+    app.command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        say(f"error: {error}")
+        return 2
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (SieveError, OSError) as error:
+        say(f"error: {error}")
+        return 1
+    except MemoryError:
+        say("error: ran out of memory.")
+        return 1
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""What remains of a posterior once closed gates and spare bits are removed."""

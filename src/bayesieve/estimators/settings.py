@@ -1,0 +1,53 @@
+"""Check an estimator's parameters, and fill in those that adapt to the data."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any, get_args
+
+from bayesieve.errors import SieveError
+from bayesieve.network.priors import PRIORS
+from bayesieve.network.recipe import Architecture, KLWeights, Placement, Recipe
+from bayesieve.selection.rules import check_rule
+
+
+def check_settings(settings: dict[str, Any]) -> None:
+    _check_choice("prior", settings["prior"], PRIORS)
+    _check_choice("gates", settings["gates"], get_args(Placement))
+    check_rule(settings["rule"], settings["fdr"], settings["gates"] != "neurons")
+    _check_count("members", settings["members"], 2)
+    if settings["steps"] is not None:
+        _check_count("steps", settings["steps"], 1)
+    if settings["hidden"] is not None:
+        if not isinstance(settings["hidden"], tuple | list):
+            raise SieveError(f"hidden={settings['hidden']!r} must list the layers' widths, such as (24, 12).")
+        for width in settings["hidden"]:
+            _check_count("hidden", width, 1)
+    rate = settings["learning_rate"]
+    if not (isinstance(rate, Real) and float(rate) > 0):
+        raise SieveError(f"learning_rate={rate!r} must be a positive number.")
+
+
+def make_recipe(settings: dict[str, Any], rows: int, outputs: int) -> Recipe:
+    """More rows support a larger network and repay longer training."""
+    hidden = settings["hidden"]
+    if hidden is None:
+        hidden = (48, 24) if rows >= 50_000 or outputs > 4 else (24, 12) if rows >= 60 else (12,)
+    steps = settings["steps"] or int(
+        min(max(1000 * (rows / 1500) ** 0.25, 1000 if rows >= 60 else 400), 5000)
+    )
+    return Recipe(
+        Architecture(tuple(hidden), settings["prior"], settings["gates"]),
+        KLWeights(1.0, 1.0, 1.0, 1.0) if settings["exact_bound"] else KLWeights(),
+        steps,
+        float(settings["learning_rate"]),
+    )
+
+
+def _check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise SieveError(f"{name}={value!r} is not one of {', '.join(choices)}.")
+
+
+def _check_count(name: str, value: Any, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise SieveError(f"{name}={value!r} must be a whole number, at least {least}.")

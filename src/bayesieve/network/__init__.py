@@ -1,0 +1,1 @@
+"""Gated Bayesian networks in JAX. Nothing here knows of tables or tests."""

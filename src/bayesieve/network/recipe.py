@@ -1,0 +1,64 @@
+"""The settings of a network and of its training."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Placement = Literal["both", "inputs", "neurons"]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """Settings that change the compiled code."""
+
+    hidden: tuple[int, ...] = (24, 12)
+    prior: str = "normal-jeffreys"
+    gates: Placement = "both"
+    activation: Literal["silu", "relu"] = "silu"
+    linear_path: bool = True
+    first_variance_cap: float | None = None
+    batch_size: int = 128
+
+    def is_gated(self, depth: int) -> bool:
+        """Whether the inputs of the layer at `depth` have gates."""
+        return self.gates != ("neurons" if depth == 0 else "inputs")
+
+
+class KLWeights(NamedTuple):
+    """A multiplier for each part of the KL term. All ones give the exact evidence bound."""
+
+    weights: float = 0.55
+    input_gates: float = 0.8
+    neuron_gates: float = 0.1
+    linear_path: float = 1.1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    architecture: Architecture = field(default_factory=Architecture)
+    kl: KLWeights = field(default_factory=KLWeights)
+    steps: int = 1000
+    learning_rate: float = 0.025
+    variance_rate: float = 1.5  # log-variances learn this many times faster
+    cosine_decay: bool = True
+    warm_up: float = 0.15  # share of the steps over which the KL term comes in
+    beta2: float = 0.99
+    first_scale: float = 0.3  # first-layer weights start at this over √inputs
+    gate_log_variance: float = -7.0
+    weight_log_variance: float = -9.0
+
+
+PRESETS = {
+    "default": Recipe(),
+    "original": Recipe(
+        Architecture((20, 30), activation="relu", linear_path=False, first_variance_cap=0.04, batch_size=100),
+        KLWeights(1.0, 1.0, 1.0, 1.0),
+        steps=4000,
+        learning_rate=0.001,
+        variance_rate=1.0,
+        cosine_decay=False,
+        warm_up=0.0,
+        beta2=0.999,
+        first_scale=1.0,
+        gate_log_variance=-9.0,
+    ),
+}

@@ -1,0 +1,1 @@
+"""From a trained ensemble to p-values and selected columns."""

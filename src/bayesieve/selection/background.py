@@ -1,0 +1,82 @@
+"""What all the columns' tests share."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.selection.ensemble import Ensemble, Problem
+from bayesieve.selection.pursuit import Search, Thresholds, pursue
+from bayesieve.selection.span import Span
+from bayesieve.selection.terms import LINE, Dictionary, Term
+
+MAX_FACTORS = 10
+FACTOR_REACH = 20  # a direction spread over fewer features than this is left to forward selection
+
+
+@dataclass(frozen=True)
+class Background:
+    problem: Problem
+    dictionary: Dictionary
+    ensemble: Ensemble
+    held_out: Floats  # (outputs, rows)
+    terms: list[Term]  # dictionary terms that predict the target
+    loadings: Floats  # (factors, features)
+    factors: Floats  # (factors, rows)
+
+    @classmethod
+    def of(cls, problem: Problem, dictionary: Dictionary, ensemble: Ensemble) -> "Background":
+        search = outcome_search(dictionary, len(problem.target))
+        _, terms = pursue(search, Span.of_constant(np.ones(problem.rows)), problem.target, [])
+        loadings = _factor_loadings(dictionary.table[LINE])
+        factors = (loadings @ dictionary.table[LINE]).astype(float)
+        return cls(problem, dictionary, ensemble, ensemble.held_out(problem), terms, loadings, factors)
+
+    def factors_without(self, features: Indices) -> Floats:
+        return self.factors - self.loadings[:, features] @ self.dictionary.table[LINE, features]
+
+    def on(self, rows: Mask) -> "Background":
+        """The same, for some of the rows."""
+        if rows.all():
+            return self
+        return replace(
+            self,
+            problem=self.problem.on(rows),
+            dictionary=replace(self.dictionary, table=self.dictionary.table.compress(rows, axis=2)),
+            ensemble=replace(self.ensemble, fold=self.ensemble.fold[rows]),
+            held_out=self.held_out[:, rows],
+            factors=self.factors[:, rows],
+        )
+
+    def adjust(self, span: Span, mean: Floats) -> tuple[Span, Floats]:
+        """Weight the span as the likelihood asks at this fit, add the fit, and return its scaled residual."""
+        likelihood = self.problem.likelihood
+        slope = likelihood.slope(mean) + 1e-12
+        # The floor keeps a confident mistake from outweighing all other rows.
+        scale = np.sqrt(0.8 * slope / slope.mean() + 0.2)
+        fit = np.concatenate([likelihood.link(mean), (mean - mean.mean(axis=1, keepdims=True)) / scale**2])
+        return span.reweighted(scale).extended(fit), (self.problem.target - mean) / scale
+
+
+def outcome_search(dictionary: Dictionary, outputs: int) -> Search:
+    """A search of the whole dictionary that goes on until no signal is left."""
+    everything, thresholds = np.ones(dictionary.features, bool), outcome_thresholds(dictionary.features)
+    return Search(dictionary, everything, thresholds, 300, scans=8, product_targets=outputs, all_pairs=True)
+
+
+def outcome_thresholds(features: int) -> Thresholds:
+    """Strict, since a term chosen by chance makes the residual look smaller than it is."""
+    return Thresholds.admitting(2.0, 0.2, 0.1, features)
+
+
+def _factor_loadings(lines: Floats) -> Floats:
+    """Leading principal directions that rise above noise and involve many features."""
+    features, rows = lines.shape
+    if features <= FACTOR_REACH:
+        return np.zeros((0, features), np.float32)
+    sample = lines[:, :: -(-rows // 5000)]
+    vectors, singular, _ = randomized_svd(sample, min(MAX_FACTORS, rows // 10 + 1), n_iter=2, random_state=0)
+    noise_edge = (1 + np.sqrt(features / sample.shape[1])) ** 2
+    strong = singular**2 / sample.shape[1] > max(2 * noise_edge, 8)
+    return vectors.T[strong & (1 / (vectors**4).sum(axis=0) > FACTOR_REACH / 2)]

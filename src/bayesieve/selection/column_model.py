@@ -1,0 +1,107 @@
+"""Predict a column from the others, so that only what is its own gets tested."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.selection.background import Background
+from bayesieve.selection.pursuit import Search, Thresholds, features_in, pursue
+from bayesieve.selection.span import Span, squared_norms
+from bayesieve.selection.terms import LINE, SOFT, Term, shapes_of, term_features
+
+COMMON = 30  # rows that a two-valued feature needs on each side before curves of its prediction are fitted
+
+
+class Tangle(NamedTuple):
+    """A network's prediction of a column that depends on others in no simple way."""
+
+    inputs: Indices  # features, the most closely related first
+    prediction: Floats
+
+
+@dataclass(frozen=True)
+class ColumnModel:
+    tested: Indices  # features
+    hidden: Indices  # the features that are not conditioned on: `tested` first, then the rest of their set
+    others: Mask  # (features,): those that are
+    span: Span  # everything that is adjusted for
+    terms: list[Term]  # the dictionary terms in the span, those that matter most first
+    expected: Floats  # (hidden, rows)
+    noise: Floats  # (hidden, rows)
+
+    @property
+    def unexplained(self) -> float:
+        """The share of the tested features' variance that is their own."""
+        noise = self.noise[: len(self.tested)]
+        total = (noise + self.expected[: len(noise)]).var(axis=1).sum()
+        return float(noise.var(axis=1).sum() / max(total, 1e-300))
+
+
+def model_column(
+    background: Background, tested: Indices, columns: list[int], tangle: Tangle | None = None
+) -> ColumnModel:
+    """Regress features on the terms, outside `columns`, that predict either them or the target."""
+    problem, dictionary = background.problem, background.dictionary
+    hidden = np.r_[tested, np.setdiff1d(problem.features_of(columns), tested)]
+    others = np.ones(dictionary.features, bool)
+    others[hidden] = False
+    terms = [term for term in background.terms if others[list(term_features(term))].all()]
+    regressors = [dictionary.evaluate(terms), background.factors_without(hidden)]
+    triples: tuple[Term, ...] = ()
+    if tangle is not None:
+        regressors.append(tangle.prediction[None])
+        trios = combinations(sorted(tangle.inputs[:7].tolist()), 3)
+        triples = tuple((shape, a, shape, b, shape, c) for a, b, c in trios for shape in (LINE, SOFT))
+    span = Span.of_constant(np.ones(problem.rows)).extended(np.concatenate(regressors))
+
+    # A term chosen by chance costs one row of information and no validity, so more rows allow more of them.
+    allowance = problem.rows / 400 / len(tested)
+    thresholds = Thresholds.admitting(allowance, allowance / 4, allowance / 16, dictionary.features)
+    search = Search(dictionary, others, thresholds, min(problem.rows // 5, 150), extra=triples)
+    values = problem.values[hidden].astype(float)
+    span, predictors = pursue(search, span, values[: len(tested)], terms)
+    noise = span.residual(values)
+    expected = values - noise
+
+    # If x = m + u, then any curve of x is a curve of m in expectation.
+    predictable = squared_norms(noise[:1])[0] < 0.9 * problem.rows * values[0].var()
+    if predictable and _can_bend(background, tested[0], predictors + terms):
+        span = span.extended(shapes_of(expected[:1])[:, 0])
+    terms = predictors[:4] + terms + predictors[4:]
+    return ColumnModel(tested, hidden, others, span, terms, expected, noise)
+
+
+def _can_bend(background: Background, feature: int, terms: list[Term]) -> bool:
+    """Whether curves of the prediction are worth having: among 0/1 columns they only single out carriers."""
+    curved = background.dictionary.curved
+    above = np.count_nonzero(background.dictionary.table[LINE, feature] > 0)
+    common = min(above, background.problem.rows - above) >= COMMON
+    return bool(curved[feature] or (common and curved[features_in(terms[:3])].any()))
+
+
+def column_strengths(background: Background, terms: list[Term], targets: Floats) -> dict[int, float]:
+    """For each column in `terms`, the chi-square above chance that the targets lose without it."""
+    if not terms:
+        return {}
+    regressors = background.dictionary.evaluate(terms)
+    regressors -= regressors.mean(axis=1, keepdims=True)
+    targets = targets - targets.mean(axis=1, keepdims=True)
+    rows = targets.shape[1]
+    inverse = np.linalg.inv(regressors @ regressors.T + 1e-7 * rows * np.eye(len(terms)))
+    slopes = inverse @ (regressors @ targets.T)
+    noise = np.mean((targets - slopes.T @ regressors) ** 2) + 1e-9
+    members: dict[int, list[int]] = {}
+    for index, term in enumerate(terms):
+        for column in set(background.problem.column[list(term_features(term))].tolist()):
+            members.setdefault(column, []).append(index)
+    return {
+        column: max(
+            np.sum(slopes[own] * np.linalg.solve(inverse[np.ix_(own, own)], slopes[own])) / noise
+            - slopes[own].size,
+            0.0,
+        )
+        for column, own in members.items()
+    }

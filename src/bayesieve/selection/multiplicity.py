@@ -1,0 +1,40 @@
+"""Arithmetic on p-values."""
+
+import numpy as np
+
+from bayesieve.arrays import Floats
+
+
+def q_values(p_values: Floats) -> Floats:
+    """Benjamini-Hochberg: the lowest level at which each hypothesis is rejected."""
+    order = np.argsort(p_values)[::-1]
+    ratios = p_values[order] * len(order) / np.arange(len(order), 0, -1)
+    result = np.empty(len(order))
+    result[order] = np.minimum(np.minimum.accumulate(ratios), 1)
+    return result
+
+
+def simes(p_values: Floats, weights: Floats) -> Floats:
+    """Weighted Simes combination along the last axis. Weights are positive and sum to at most one.
+
+    Unlike a Cauchy combination it cannot be vetoed by a p-value near 1.
+    """
+    order = np.argsort(p_values, axis=-1)
+    mass = np.take_along_axis(np.broadcast_to(weights, p_values.shape), order, -1).cumsum(axis=-1)
+    return np.minimum((np.take_along_axis(p_values, order, -1) / mass).min(axis=-1), 1)
+
+
+def learned_weights(p_values: Floats, prior: Floats, hypotheses: int, strength: float = 2.0) -> Floats:
+    """Weights for each row's components, from the components that reveal the *other* rows' effects.
+
+    `p_values` is (rows, components). Leaving a row out of its own weights keeps its null intact.
+    """
+    # 1/p stands in for a Bayes factor. The floor stops overwhelming evidence from picking one winner.
+    evidence = 1 / np.maximum(p_values, 1e-12)
+    weights = np.tile(prior, (len(p_values), 1))
+    for _ in range(8):
+        support = weights * evidence
+        shares = support / (support.sum(axis=1, keepdims=True) + hypotheses)
+        weights = strength * prior + shares.sum(axis=0) - shares
+        weights /= weights.sum(axis=1, keepdims=True)
+    return weights

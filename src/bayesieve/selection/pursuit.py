@@ -1,0 +1,173 @@
+"""Forward selection of dictionary terms: scan them all roughly, then choose exactly from a shortlist."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtri
+
+from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.selection.span import COLLINEAR, Span, squared_norms
+from bayesieve.selection.terms import (
+    LINE,
+    PRODUCTS,
+    SHAPES,
+    SOFT,
+    Dictionary,
+    Term,
+    is_line,
+    product_term,
+    term_features,
+)
+
+SHORTLIST = 32  # terms of each kind that a scan passes on
+PARTNERS = 12  # features whose products with all others are scanned
+ALL_PAIRS_WIDTH = 5000  # features past which only products with a partner are scanned
+ALL_PAIRS_WORK = 2e9  # multiplications that a scan of all pairs may take, unless that leaves too few rows
+ALL_PAIRS_ROWS = 1000
+
+
+class Thresholds(NamedTuple):
+    """The chi-square that a term of each kind must reach."""
+
+    line: float
+    curve: float
+    product: float
+
+    @classmethod
+    def admitting(cls, lines: float, curves: float, products: float, features: int) -> "Thresholds":
+        """Thresholds that let in so many terms of each kind by chance."""
+        chances = (lines / features, curves / (features * (SHAPES - 1)), products / features**2)
+        return cls(*chdtri(1, np.minimum(chances, (1.0, 0.01, 0.002))))
+
+    def of(self, term: Term) -> float:
+        return self.product if len(term) > 2 else self.line if term[0] == LINE else self.curve
+
+
+@dataclass(frozen=True)
+class Search:
+    """Where a pursuit looks, and when it stops."""
+
+    dictionary: Dictionary
+    allowed: Mask  # (features,)
+    thresholds: Thresholds
+    limit: int  # the most terms to choose
+    scans: int = 3
+    product_targets: int = 1  # products are scanned against this many leading targets
+    all_pairs: bool = False
+    extra: tuple[Term, ...] = ()  # terms that no scan covers, always on the shortlist
+
+
+def pursue(search: Search, span: Span, targets: Floats, known: list[Term]) -> tuple[Span, list[Term]]:
+    """Extend `span` with terms that predict any target; `known` terms are in it already.
+
+    `targets` carry the span's scale. Returns the wider span and the new terms, best first.
+    """
+    chosen: list[Term] = []
+    floor = COLLINEAR**2 * squared_norms(targets)
+    all_pairs_left = 2 * search.all_pairs
+    for scan in range(search.scans):
+        targets = span.residual(targets)
+        live = squared_norms(targets) > floor
+        targets, floor = targets[live], floor[live]
+        room = min(search.limit - len(chosen), span.spare - span.basis.shape[1] // 2)
+        if room <= 0 or len(targets) == 0:
+            break
+        # All pairs wait for the second scan, when the strongest plain effects are out of the way.
+        all_pairs = all_pairs_left > 0 and scan > 0
+        all_pairs_left -= all_pairs
+        shortlist = _shortlist(search, targets * span.scale, known + chosen, all_pairs)
+        regressors = search.dictionary.evaluate(shortlist)
+        bars = _bars(search.thresholds, shortlist, regressors * span.scale, targets)
+        picks = _choose(span, regressors, targets, bars, room) if shortlist else []
+        if not picks and (scan > 0 or not search.all_pairs):
+            break
+        span = span.extended(regressors[picks])
+        chosen += [shortlist[pick] for pick in picks]
+    return span, chosen
+
+
+def largest(scores: Floats, count: int, above: float = 0.0) -> tuple[Indices, ...]:
+    """Coordinates of up to `count` of the largest scores, largest first."""
+    flat = scores.ravel()
+    top = np.flatnonzero(flat > above)
+    if len(top) > count:
+        top = top[np.argpartition(-flat[top], count)[:count]]
+    return np.unravel_index(top[np.argsort(-flat[top], kind="stable")], scores.shape)
+
+
+def features_in(terms: list[Term]) -> list[int]:
+    """The terms' features, in order of first appearance."""
+    return list(dict.fromkeys(feature for term in terms for feature in term_features(term)))
+
+
+def _shortlist(search: Search, residuals: Floats, known: list[Term], all_pairs: bool) -> list[Term]:
+    dictionary, allowed, bars = search.dictionary, search.allowed, search.thresholds
+    # A rough score is too low for a term that the span partly holds, so a third of the bar will do.
+    singles = (dictionary.single_scores(residuals) ** 2).max(axis=2) * allowed
+    terms: list[Term] = [(LINE, int(j)) for j in largest(singles[LINE], 2 * SHORTLIST, bars.line / 3)[0]]
+    shapes, features = largest(singles[LINE + 1 :], SHORTLIST, bars.curve / 3)
+    terms += zip((shapes + 1).tolist(), features.tolist(), strict=True)
+
+    promising = largest(singles.max(axis=0), PARTNERS // 3, bars.curve / 2)[0].tolist()
+    partners = np.array(list(dict.fromkeys(promising + features_in(known)))[:PARTNERS], int)
+    for residual in residuals[: search.product_targets]:
+        scores = dictionary.product_scores(residual, partners) ** 2 * allowed[:, None]
+        for kind, feature, partner in zip(*largest(scores, SHORTLIST, bars.product / 2), strict=True):
+            own, other = PRODUCTS[kind]
+            terms.append(product_term((own, int(feature)), (other, int(partners[partner]))))
+        if all_pairs and dictionary.features <= ALL_PAIRS_WIDTH:
+            terms += _best_pairs(search, residual)
+    seen = set(known)
+    return [term for term in dict.fromkeys([*terms, *search.extra]) if term not in seen]
+
+
+def _best_pairs(search: Search, residual: Floats) -> list[Term]:
+    dictionary = search.dictionary
+    rows = np.flatnonzero(residual)
+    affordable = max(ALL_PAIRS_ROWS, int(ALL_PAIRS_WORK / dictionary.features**2))
+    scores = dictionary.all_pair_scores(residual, rows[:: -(-len(rows) // affordable)]) ** 2
+    scores *= search.allowed * search.allowed[:, None]
+    terms: list[Term] = []
+    for j, k in np.transpose(largest(scores, SHORTLIST // 2, search.thresholds.product / 2)).tolist():
+        terms += [(LINE, j, LINE, k), (SOFT, j, SOFT, k)]
+    return terms
+
+
+def _bars(thresholds: Thresholds, terms: list[Term], scaled: Floats, targets: Floats) -> Floats:
+    """The chi-square that each term must reach on each target, (terms, targets).
+
+    A curve or product that rests on a few rows where the target is extreme faces a higher bar.
+    """
+    squares = scaled**2
+    even = squares.mean(axis=1)[:, None] * squared_norms(targets)
+    uneven = (squares @ (targets**2).T) / np.maximum(even, 1e-300)
+    uneven[[is_line(term) for term in terms]] = 1
+    return np.array([thresholds.of(term) for term in terms])[:, None] * np.maximum(1, uneven / 1.5)
+
+
+def _choose(span: Span, regressors: Floats, targets: Floats, bars: Floats, room: int) -> list[int]:
+    """Exact forward selection, by sweeping the Gram matrix of what the span leaves of the regressors."""
+    scaled = regressors * span.scale
+    inside = scaled @ span.basis.T
+    gram = scaled @ scaled.T
+    smallest = 10 * COLLINEAR * np.diag(gram) + 1e-300
+    gram -= inside @ inside.T
+    cross, left, lengths = scaled @ targets.T, squared_norms(targets), np.diag(gram).copy()
+    floor = left * 1e-9
+    swept = np.empty((min(room, len(gram)), len(gram)))
+    picks: list[int] = []
+    for step in range(len(swept)):
+        shares = cross**2 / np.maximum(left, floor) / np.maximum(lengths, smallest)[:, None]
+        margins = np.where(lengths > smallest, (shares * (span.spare - step) - bars).max(axis=1), -1.0)
+        best = int(margins.argmax())
+        if margins[best] < 0:
+            break
+        length = np.sqrt(lengths[best])
+        swept[step] = (gram[best] - swept[:step, best] @ swept[:step]) / length
+        explained = cross[best] / length
+        cross -= swept[step][:, None] * explained
+        left = left - explained**2
+        lengths -= swept[step] ** 2
+        picks.append(best)
+    return picks

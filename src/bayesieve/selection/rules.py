@@ -1,0 +1,48 @@
+"""Three ways to read one fit. Only `test` promises an error rate."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.compression.pruning import Member
+from bayesieve.errors import SieveError
+
+RULES = ("test", "gate", "round-off")
+
+
+@dataclass(frozen=True)
+class Votes:
+    """For each column, the share of members in which it survives. No input gates means no `gate`."""
+
+    gate: Floats | None
+    round_off: Floats
+
+    @classmethod
+    def of(cls, members: list[Member], column: Indices, columns: int, gated: bool) -> "Votes":
+        def share(survivors: list[Indices]) -> Floats:
+            return np.mean([np.bincount(column[kept], minlength=columns) > 0 for kept in survivors], axis=0)
+
+        gate = share([member.open_gates for member in members]) if gated else None
+        return cls(gate, share([member.survives_rounding for member in members]))
+
+    @property
+    def inclusion(self) -> Floats:
+        return self.round_off if self.gate is None else self.gate
+
+
+def check_rule(rule: str, fdr: float, gated: bool) -> None:
+    if rule not in RULES:
+        raise SieveError(f"rule={rule!r} is not one of {', '.join(RULES)}.")
+    if not (isinstance(fdr, Real) and 0 < fdr < 1):
+        raise SieveError(f"fdr={fdr!r} must be a number between 0 and 1, such as 0.1.")
+    if rule == "gate" and not gated:
+        raise SieveError("rule='gate' needs gates on the inputs, and gates='neurons' has none.")
+
+
+def apply_rule(rule: str, fdr: float, q_values: Floats, votes: Votes) -> Mask:
+    check_rule(rule, fdr, votes.gate is not None)
+    if rule == "test":
+        return q_values <= fdr
+    return (votes.inclusion if rule == "gate" else votes.round_off) > 0.5

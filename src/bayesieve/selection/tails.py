@@ -1,0 +1,87 @@
+"""Calibrate weighted sums of residuals, also when a few rows carry most of the weight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from bayesieve.arrays import Floats
+from bayesieve.selection.span import Span
+
+STRATA = 8
+STRATUM_ROWS = 60
+TINY = 1e-300
+
+
+@dataclass(frozen=True)
+class Residual:
+    """One output's residual under the null, with an estimate of each row's cumulants."""
+
+    values: Floats
+    spare: Floats  # (rows,): one minus the leverage
+    degrees: int
+    cumulants: Floats  # (3, rows): the second, third and fourth
+
+    @classmethod
+    def of(cls, values: Floats, span: Span, fitted: Floats) -> "Residual":
+        """Rows with similar fitted values are taken to have similar residuals."""
+        rows = len(values)
+        spare = np.maximum(1 - span.leverage(), 0.02)
+        strata = np.empty(rows, int)
+        strata[np.argsort(fitted)] = np.arange(rows) * np.clip(rows // STRATUM_ROWS, 1, STRATA) // rows
+        restored = values / np.sqrt(spare)
+        squares = restored * restored
+        powers = (squares, squares * restored, squares * squares)
+        second, third, fourth = (np.bincount(strata, power) / np.bincount(strata) for power in powers)
+        return cls(values, spare, span.spare, np.array([second, third, fourth - 3 * second**2])[:, strata])
+
+    def scores(self, contrasts: Floats) -> Floats:
+        """A standard normal score for each unit-length contrast that is orthogonal to the span."""
+        sums = contrasts @ self.values
+        squares = contrasts * contrasts
+        modelled = squares @ self.cumulants[0] + TINY
+        # The rows' own scatter about the fitted contrast overrules the strata wherever it is larger.
+        scatter = (self.values - sums[:, None] * contrasts) ** 2 / np.maximum(self.spare - squares, 0.02)
+        observed = np.einsum("ij,ij->i", squares, scatter)
+        # A handful of rows says little about its own variance, and such rows are seldom typical.
+        concentration = np.maximum(np.einsum("ij,ij->i", squares, squares) - 6 / len(self.values), 0)
+        z = sums / np.sqrt(np.maximum(modelled, observed) * (1 + 2.5 * concentration))
+        skewness = (squares * contrasts) @ self.cumulants[1] / (modelled**1.5 + TINY)
+        kurtosis = (squares * squares) @ self.cumulants[2] / (modelled**2 + TINY)
+        return np.minimum(np.abs(z), np.abs(heavy_tailed_score(z, skewness, kurtosis)))
+
+    def joint_p(self, contrasts: Floats, scores: Floats) -> Floats:
+        """P-values of the first 1, 2, … contrasts together.
+
+        Uneven variance correlates the scores, so the chi-square is matched to their first two moments.
+        """
+        weighted = contrasts * np.sqrt(self.cumulants[0] + self.values**2 / self.spare)
+        covariance = weighted @ weighted.T
+        variance = np.diag(covariance) + TINY
+        shared = np.diag((covariance**2 / variance / variance[:, None]).cumsum(axis=0).cumsum(axis=1))
+        counts = np.arange(1, len(scores) + 1)
+        scale = np.maximum(shared / counts, 1)
+        return chdtrc(counts / scale, np.cumsum(scores**2) / scale)
+
+
+def heavy_tailed_score(z: Floats, skewness: Floats, kurtosis: Floats) -> Floats:
+    """The normal score of z under a normal-inverse Gaussian law with this skewness and excess kurtosis.
+
+    That law has exponential tails and a closed-form saddlepoint; the score is Barndorff-Nielsen's r*.
+    """
+    # It needs kurtosis > 5/3 skewness². Staying off that edge keeps a tail on the short side too.
+    kurtosis = np.maximum(kurtosis, 2 * skewness**2 + 1e-6)
+    shape = 3 / (kurtosis - 4 * skewness**2 / 3)  # δγ
+    asymmetry = skewness * np.sqrt(shape) / 3  # β/α
+    symmetric = np.sqrt(1 - asymmetry**2)  # γ/α
+    delta = np.sqrt(shape) * symmetric
+    alpha = shape / (delta * symmetric)
+    shifted = z + delta * asymmetry / symmetric
+    radius = np.hypot(delta, shifted)
+    saddlepoint = alpha * (shifted / radius - asymmetry)
+    root = np.sign(z) * np.sqrt(2 * np.maximum(alpha * (radius - asymmetry * shifted) - shape, 0))
+    wald = saddlepoint * np.sqrt(radius**3 / (alpha * delta**2))
+    # The correction is 0/0 at the centre, where nothing is decided.
+    far = np.abs(root) > 0.1
+    root = np.where(far, root, 1.0)
+    return np.where(far, root + np.log(np.where(far, wald, 1.0) / root) / root, z)

@@ -1,0 +1,60 @@
+"""Columns that depend on others in ways that curves and pairs may miss get a network of their own."""
+
+import numpy as np
+from scipy.special import chdtri
+
+from bayesieve.arrays import Indices, Mask
+from bayesieve.network.likelihoods import Gaussian
+from bayesieve.network.recipe import KLWeights, Recipe
+from bayesieve.selection.background import Background
+from bayesieve.selection.column_model import ColumnModel, Tangle
+from bayesieve.selection.pursuit import PARTNERS, features_in, largest
+from bayesieve.selection.span import Span
+from bayesieve.selection.terms import LINE, is_line
+from bayesieve.selection.working_set import WIDTHS, Lesson, train_members
+
+INPUTS = WIDTHS[0]
+# Half the usual KL: shrinkage would leave some of the dependence in the column, to pass for an effect.
+RECIPE = Recipe(kl=KLWeights(*(weight / 2 for weight in KLWeights())))
+
+
+def entangled_with(background: Background, model: ColumnModel) -> Indices:
+    """Inputs for a network that predicts the column; none if it depends on the others through lines alone."""
+    dictionary = background.dictionary
+    lines = dictionary.evaluate([term for term in model.terms if is_line(term)])
+    span = Span.of_constant(np.ones(dictionary.rows))
+    span = span.extended(np.concatenate([lines, background.factors_without(model.hidden)]))
+    own = span.residual(dictionary.table[LINE, model.tested[:1]])
+    # Dependence that no term predicts still shows in the size of what is left.
+    signs = np.concatenate([own, np.abs(own) - np.abs(own).mean()])
+
+    eligible = model.others & dictionary.curved
+    survivors = largest(background.ensemble.usage(dictionary.features), INPUTS, 0.3)[0]
+    relevant = np.array(list(dict.fromkeys([*survivors, *features_in(model.terms)])), int)
+    relevant = relevant[eligible[relevant]]
+    singles = (dictionary.single_scores(signs) ** 2).max(axis=(0, 2))
+    products = (dictionary.product_scores(own[0], relevant[:PARTNERS]) ** 2).max(axis=(0, 2), initial=0)
+    bar = chdtri(1, 6e-5 / dictionary.features)
+    related = largest(np.maximum(singles, products) * eligible, INPUTS // 2, bar)[0]
+    return np.array(list(dict.fromkeys([*related, *relevant]))[:INPUTS], int) if len(related) else related
+
+
+def learn_tangles(
+    background: Background, suspects: list[tuple[int, Indices, Mask]], rng: np.random.Generator
+) -> list[Tangle]:
+    """Predict each suspect (feature, inputs, rows) on its rows.
+
+    No rows are held out: the target plays no part, so overfitting costs power and no validity.
+    """
+    values, members = background.problem.values, len(background.ensemble.members)
+    lines = background.dictionary.table[LINE]
+    lessons = [Lesson(inputs, rows, lines[feature][None]) for feature, inputs, rows in suspects]
+    tangles = []
+    for start in range(0, len(lessons), members):
+        batch = lessons[start : start + members]
+        # A full batch has the ensemble's shape, which is often compiled already.
+        trained = train_members(values, (batch * members)[:members], Gaussian(), RECIPE, rng)
+        for lesson, member in zip(batch, trained, strict=False):
+            inputs = values[member.network.features][:, lesson.rows]
+            tangles.append(Tangle(lesson.features, member.network(inputs)[0]))
+    return tangles

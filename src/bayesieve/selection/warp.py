@@ -1,0 +1,73 @@
+"""Put a numeric target on a scale where its noise is about normal. No column's null changes with it."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.stats import kurtosis, skew
+
+from bayesieve.arrays import Floats
+from bayesieve.selection.background import outcome_search
+from bayesieve.selection.pursuit import pursue
+from bayesieve.selection.span import Span
+from bayesieve.selection.terms import Dictionary
+
+WORTHWHILE = 0.03  # log likelihood per row that a warp must gain
+
+
+@dataclass(frozen=True)
+class Warp:
+    """t = (g((y − origin) / unit) − centre) / spread."""
+
+    kind: Literal["identity", "log", "asinh"]
+    origin: float
+    unit: float
+    centre: float = 0.0
+    spread: float = 1.0
+    reach: tuple[float, float] = (-np.inf, np.inf)  # t is held in this range on the way back
+
+    def forward(self, y: Floats) -> Floats:
+        bend = {"identity": np.positive, "log": np.log1p, "asinh": np.arcsinh}[self.kind]
+        return (bend((y - self.origin) / self.unit) - self.centre) / self.spread
+
+    def inverse(self, t: Floats) -> Floats:
+        unbend = {"identity": np.positive, "log": np.expm1, "asinh": np.sinh}[self.kind]
+        return self.origin + self.unit * unbend(np.clip(t, *self.reach) * self.spread + self.centre)
+
+    def log_slope(self, y: Floats) -> Floats:
+        u = (y - self.origin) / self.unit
+        run = {"identity": np.ones_like(u), "log": 1 + u, "asinh": np.hypot(1, u)}[self.kind]
+        return -np.log(run * abs(self.unit) * self.spread)
+
+    def standardising(self, y: Floats) -> "Warp":
+        t = self.forward(y)
+        warp = replace(self, centre=float(t.mean()), spread=float(t.std()))
+        t = warp.forward(y)
+        return warp if self.kind == "identity" else replace(warp, reach=(t.min() - 0.5, t.max() + 0.5))
+
+
+def choose_warp(y: Floats, dictionary: Dictionary) -> Warp:
+    """The warp under which a regression on dictionary terms is most likely, as Box and Cox choose theirs."""
+    z = (y - y.mean()) / np.ptp(y)
+    lean = skew(z)
+    # Pointing the long tail upwards makes the fit the same for y and −y.
+    sign = np.sign(lean) if abs(lean) > 1e-6 else np.sign(z[np.abs(z) > 1e-6][0])
+    plain = Warp("identity", float(y.mean()), float(sign * np.ptp(y))).standardising(y)
+    if abs(lean) < 1 and kurtosis(z) < 3:
+        return plain
+
+    middle, edge = float(np.median(y)), float(y.min() if sign > 0 else y.max())
+    typical = float(np.median(np.abs(y - middle)[y != middle]))
+    warps = [
+        plain,
+        Warp("log", edge, sign * typical / 3).standardising(y),
+        Warp("log", edge, sign * typical * 2).standardising(y),
+        Warp("asinh", middle, sign * typical * 3).standardising(y),
+    ]
+    targets = np.array([warp.forward(y) for warp in warps])
+    span, _ = pursue(outcome_search(dictionary, 1), Span.of_constant(np.ones(len(y))), targets, [])
+    fits = np.array([warp.log_slope(y).mean() for warp in warps]) - np.log(
+        span.residual(targets).std(axis=1) + 1e-9
+    )
+    fits[0] += WORTHWHILE
+    return warps[fits.argmax()]

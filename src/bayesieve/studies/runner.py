@@ -1,0 +1,154 @@
+"""Run every replicate of a study once, here or on a cluster."""
+
+import inspect
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from bayesieve.errors import SieveError
+from bayesieve.studies.catalogue import find_scenario, simulate
+from bayesieve.studies.scenarios import Scenario
+from bayesieve.studies.scoring import score
+from bayesieve.studies.store import Records, open_store
+
+
+@dataclass(frozen=True)
+class _Task:
+    scenario_name: str
+    scenario: Scenario
+    rows: int | None
+    method_name: str
+    method: Any
+    levels: tuple[float, ...]
+    seed: int
+    replicate: int
+
+
+def run_study(
+    scenarios: str | Sequence[str] | Mapping[str, str | Scenario],
+    methods: str | Sequence[str] | Mapping[str, Any] = ("sieve", "ols-bh"),
+    replicates: int = 100,
+    *,
+    levels: Sequence[float] = (0.1,),
+    rows: Sequence[int | None] = (None,),
+    seed: int = 0,
+    store: str | Path | None = None,
+    jobs: int = -1,
+    cluster: str | None = None,
+    progress: Callable[[str, float], None] | None = None,
+) -> pd.DataFrame:
+    """A row for each scenario, size, method, level and replicate; `summarise` averages them.
+
+    A replicate's data and seed depend on `seed` and its number alone. With a `store` file, a study that
+    was stopped, or is asked for more, computes only what is not there yet. `cluster` is a Dask scheduler's address.
+    """
+    from bayesieve.studies.methods import as_method  # loads JAX, which `simulate` has no use for
+
+    if replicates < 1 or jobs == 0 or not all(0 < level < 1 for level in levels):
+        raise SieveError(
+            f"A study needs replicates ≥ 1, jobs ≠ 0 and levels between 0 and 1, not {replicates}, {jobs} and {list(levels)}."
+        )
+    draws = {name: find_scenario(s) if isinstance(s, str) else s for name, s in _named(scenarios).items()}
+    runs = {name: as_method(method) for name, method in _named(methods).items()}
+    settings = (tuple(dict.fromkeys(map(float, levels))), seed)
+
+    tasks = {}
+    for (name, draw), size in product(draws.items(), dict.fromkeys(rows)):
+        first = simulate(draw, np.random.SeedSequence(seed, spawn_key=(0,)), size)
+        data_print = [
+            pd.util.hash_pandas_object(part).to_numpy().sum() for part in (first.X, pd.DataFrame(first.y))
+        ]
+        for label, method in runs.items():
+            # A stored replicate is reused only if nothing that shaped it has changed.
+            cell = joblib.hash(
+                repr((name, size, data_print, label, _describe(method), settings, version("bayesieve")))
+            )
+            for number in range(replicates):
+                tasks[f"{cell}/{number}"] = _Task(name, draw, size, label, method, *settings, number)
+
+    with open_store(store) as finished:
+        waiting = [key for key in tasks if finished.get(key) is None]
+        with _workers(min(joblib.effective_n_jobs(jobs), max(len(waiting), 1)), cluster) as parallel:
+            results = parallel(joblib.delayed(_run)(key, tasks[key]) for key in waiting)
+            for count, (key, records) in enumerate(results, start=len(tasks) - len(waiting) + 1):
+                finished.put(key, records)
+                if progress is not None:
+                    progress("Replicates", count / len(tasks))
+        return pd.DataFrame([record for key in tasks for record in finished.get(key) or ()])
+
+
+def _named(items: str | Sequence[Any] | Mapping[str, Any]) -> Mapping[str, Any]:
+    if isinstance(items, Mapping):
+        return items
+    listed = [items] if isinstance(items, str) else list(items)
+    names = [item if isinstance(item, str) else getattr(item, "__name__", repr(item)) for item in listed]
+    named = dict(zip(names, listed, strict=True))
+    if not named or any(named[name] != item for name, item in zip(names, listed, strict=True)):
+        raise SieveError(
+            "Give at least one scenario and one method, each with a name of its own (use a dict)."
+        )
+    return named
+
+
+def _describe(method: Any) -> str:
+    """A text that changes when the method does."""
+    if not inspect.isfunction(method):
+        return str(joblib.hash(method))
+    constants = [value for value in method.__code__.co_consts if not inspect.iscode(value)]
+    captured = [cell.cell_contents for cell in method.__closure__ or ()]
+    return repr((method.__code__.co_code, method.__code__.co_names, constants, method.__defaults__, captured))
+
+
+@contextmanager
+def _workers(jobs: int, cluster: str | None) -> Iterator[joblib.Parallel]:
+    options = {"return_as": "generator_unordered", "batch_size": 1}
+    if cluster is None:
+        yield joblib.Parallel(jobs, **options)
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SieveError('A cluster needs the extra: pip install ".[dask]".') from None
+    try:
+        client = Client(cluster, timeout=10)
+    except (OSError, ValueError) as error:
+        raise SieveError(f"No Dask scheduler answers at {cluster}: {error}") from None
+    with client, joblib.parallel_config(backend="dask", client=client):
+        yield joblib.Parallel(-1, **options)
+
+
+def _run(key: str, task: _Task) -> tuple[str, Records]:
+    seeds = np.random.SeedSequence(task.seed, spawn_key=(task.replicate,))
+    # Sums split over threads round differently, so results would depend on the number of workers.
+    with threadpool_limits(1):
+        data = simulate(task.scenario, seeds, task.rows)
+        start = time.perf_counter()
+        try:
+            answers = task.method(data, int(seeds.spawn(1)[0].generate_state(1)[0]), task.levels)
+        except ValueError as error:
+            raise SieveError(
+                f"{task.method_name} failed on {task.scenario_name}, replicate {task.replicate}: {error}"
+            ) from error
+        seconds = time.perf_counter() - start
+    return key, [
+        {
+            "scenario": task.scenario_name,
+            "rows": len(data.X),
+            "method": f"{task.method_name} {answer.variant}".strip(),
+            "level": answer.level,
+            "replicate": task.replicate,
+            **score(answer, data),
+            "seconds": seconds,
+        }
+        for answer in answers
+    ]

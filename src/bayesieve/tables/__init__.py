@@ -1,0 +1,1 @@
+"""Reading files and turning their columns into features."""

@@ -1,0 +1,35 @@
+"""How large a table may be."""
+
+import psutil
+
+from bayesieve.errors import SieveError
+
+MOST_ROWS = 20_000_000
+MOST_COLUMNS = 200_000
+MOST_CLASSES = 100
+MOST_FILE_BYTES = 16 * 2**30
+# What a fit holds at its peak: the table, eight shapes of every feature, and the regressors of one test.
+BYTES_PER_CELL = 64
+BYTES_PER_ROW = 3000
+
+
+def memory() -> int:
+    return int(psutil.virtual_memory().total)
+
+
+def most_file_bytes() -> int:
+    """The largest file, once unpacked, that can be read: parsing holds about four copies."""
+    return min(MOST_FILE_BYTES, memory() // 4)
+
+
+def check_size(rows: int, columns: int, unit: str = "columns") -> None:
+    if rows > MOST_ROWS:
+        raise SieveError(f"The table has {rows:,} rows; the limit is {MOST_ROWS:,}.")
+    if columns > MOST_COLUMNS:
+        raise SieveError(f"The table has {columns:,} {unit}; the limit is {MOST_COLUMNS:,}.")
+    needed = rows * (columns * BYTES_PER_CELL + BYTES_PER_ROW)
+    if needed > memory():
+        raise SieveError(
+            f"{rows:,} rows of {columns:,} {unit} need about {needed / 2**30:,.0f} GB of memory, "
+            f"and this machine has {memory() / 2**30:,.0f} GB."
+        )
