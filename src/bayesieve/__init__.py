@@ -7,15 +7,19 @@ from bayesieve.errors import SieveError
 
 if TYPE_CHECKING:
     from bayesieve.estimators.classifier import SieveClassifier
+    from bayesieve.estimators.counts import SieveCounts
     from bayesieve.estimators.regressor import SieveRegressor
+    from bayesieve.estimators.survival import SieveSurvival
     from bayesieve.tables.reading import read_table
 
-__all__ = ["SieveClassifier", "SieveError", "SieveRegressor", "read_table"]
+__all__ = ["SieveClassifier", "SieveCounts", "SieveError", "SieveRegressor", "SieveSurvival", "read_table"]
 
 # Imported at first use, so that the command line's help does not wait for JAX.
 _MODULES = {
     "SieveClassifier": "estimators.classifier",
     "SieveRegressor": "estimators.regressor",
+    "SieveCounts": "estimators.counts",
+    "SieveSurvival": "estimators.survival",
     "read_table": "tables.reading",
 }
 

@@ -1,9 +1,8 @@
 """bayesieve original."""
 
 from bayesieve.cli.cache import use_compilation_cache
+from bayesieve.cli.options import Count, Seed
 from bayesieve.cli.output import Format, write
-from bayesieve.cli.select import Seed
-from bayesieve.cli.simulate import Count
 from bayesieve.cli.terminal import progress_bar
 
 METHODS = {"OLS": "ols", "BH": "ols-bh", "Compression": "original"}

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from bayesieve.cli.options import Names
 from bayesieve.cli.terminal import say
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Names = Annotated[tuple[str, ...], Parameter(negative="", allow_leading_hyphen=True, show_default=False)]
 
 
 @Parameter(name="*", group="Reading the file (each is inferred unless given)")

@@ -1,18 +1,12 @@
 """bayesieve simulate."""
 
-from typing import Annotated
-
-from cyclopts import Parameter, validators
-
+from bayesieve.cli.options import Count, Seed
 from bayesieve.cli.output import emit
-from bayesieve.cli.select import Seed
 from bayesieve.cli.terminal import say
-
-Count = Annotated[int, Parameter(validator=validators.Number(gt=0))]
 
 
 def simulate(scenario: str, /, *, seed: Seed = 0, rows: Count | None = None) -> None:
-    """Write a scenario as CSV, with the outcome in column y. Its true columns go to standard error.
+    """Write a scenario as CSV, with the outcome in the last columns. Its true columns go to standard error.
 
     Parameters
     ----------
@@ -27,4 +21,4 @@ def simulate(scenario: str, /, *, seed: Seed = 0, rows: Count | None = None) -> 
 
     data = draw(scenario, seed, rows)
     say(f"True columns: {', '.join(data.X.columns[list(data.truth)]) or 'none'}")
-    emit(data.X.assign(y=data.y).to_csv(index=False, lineterminator="\n"))
+    emit(data.as_table().to_csv(index=False, lineterminator="\n"))

@@ -8,10 +8,9 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from bayesieve.cli.cache import use_compilation_cache
+from bayesieve.cli.options import Count, Names, Seed
 from bayesieve.cli.output import Format, write
-from bayesieve.cli.reading import Names, Reading
-from bayesieve.cli.select import Seed
-from bayesieve.cli.simulate import Count
+from bayesieve.cli.reading import Reading
 from bayesieve.cli.terminal import progress_bar
 from bayesieve.errors import SieveError
 

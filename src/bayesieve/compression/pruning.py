@@ -10,7 +10,7 @@ from jax import Array
 
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.compression.pruned import PrunedNetwork
-from bayesieve.network.layers import marginal_moments
+from bayesieve.network.layers import Layer, marginal_moments
 from bayesieve.network.model import Posterior
 from bayesieve.network.priors import PRIORS
 from bayesieve.network.recipe import Architecture
@@ -43,7 +43,7 @@ def prune(
     posterior: Posterior,
     features: Indices,
     architecture: Architecture,
-    thresholds: Sequence[float] | None = None,
+    thresholds: Sequence[float | None] | None = None,
 ) -> Member:
     """Prune a member whose inputs hold `features` (−1 for an empty slot).
 
@@ -51,7 +51,10 @@ def prune(
     """
     layers = jax.device_get(_summarise(posterior, architecture.prior))
     limits = thresholds or [PRIORS[architecture.prior].threshold] * len(layers)
-    is_open: list[Mask] = [closure <= limit for (_, _, closure), limit in zip(layers, limits, strict=True)]
+    is_open: list[Mask] = [
+        closure <= (_fitted_threshold(layer, closure) if limit is None else limit)
+        for layer, (_, _, closure), limit in zip(posterior.all_layers(), layers, limits, strict=True)
+    ]
     depth, outputs = len(posterior.layers), np.ones(len(posterior.layers[-1].bias), bool)
     present = features >= 0
 
@@ -83,6 +86,12 @@ def prune(
     network = PrunedNetwork(features[used], tuple(weights), tuple(biases), linear, architecture.activation)
     gate_open = np.any([is_open[index] & present for index, _, _ in paths], axis=0)
     return Member(network, features[gate_open], features[rounded])
+
+
+def _fitted_threshold(layer: Layer, closure: Floats) -> float:
+    """The lowest threshold that leaves open every unit with a weight whose mean exceeds its spread."""
+    informative = (layer.weight.mean**2 > np.exp(layer.weight.log_variance)).any(axis=1)
+    return float(closure[informative].max(initial=-np.inf))
 
 
 @partial(jax.jit, static_argnames="prior")

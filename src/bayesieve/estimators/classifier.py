@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from bayesieve.arrays import Floats
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve
+from bayesieve.estimators.inputs import as_target
 from bayesieve.network.likelihoods import Bernoulli, Categorical, Likelihood
 from bayesieve.selection.terms import Dictionary
 from bayesieve.tables.columns import as_floats
@@ -29,7 +30,11 @@ class SieveClassifier(ClassifierMixin, Sieve):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _check_target(self, y: pd.Series) -> None:
+    def _read_outcome(self, y: Any, rows: int) -> pd.DataFrame:
+        return as_target(y, rows).to_frame()
+
+    def _encode_outcome(self, outcome: pd.DataFrame, dictionary: Dictionary) -> tuple[Floats, Likelihood]:
+        y = outcome.iloc[:, 0]
         if pd.api.types.is_float_dtype(y):
             as_floats(y)
         classes = y.nunique()
@@ -39,8 +44,6 @@ class SieveClassifier(ClassifierMixin, Sieve):
             check_classification_targets(y.drop_duplicates().repeat(2).to_numpy())
         if classes > MOST_CLASSES:
             raise SieveError(f'The target "{y.name}" has {classes:,} classes; the limit is {MOST_CLASSES}.')
-
-    def _encode_target(self, y: pd.Series, dictionary: Dictionary) -> tuple[Floats, Likelihood]:
         self.classes_, codes = np.unique(y.to_numpy(), return_inverse=True)
         one_hot = (codes == np.arange(len(self.classes_))[:, None]).astype(float)
         return (one_hot[1:], Bernoulli()) if len(one_hot) == 2 else (one_hot, Categorical())

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_array, column_or_1d
 
-from bayesieve.arrays import Indices
+from bayesieve.arrays import Floats, Indices
 from bayesieve.errors import SieveError
+from bayesieve.tables.columns import as_floats
 from bayesieve.tables.kinds import with_parsed_text, with_plain_type
 from bayesieve.tables.limits import check_size
 
@@ -22,9 +23,10 @@ def as_table(X: Any) -> pd.DataFrame:
     if is_frame(X):
         table = pd.DataFrame(X if isinstance(X, pd.DataFrame) else X.to_pandas()).reset_index(drop=True)
     else:
-        if sparse.issparse(X) and X.ndim == 2:
-            check_size(*X.shape)
-            X = X.toarray()
+        if isinstance(X, sparse.sparray | sparse.spmatrix) and np.ndim(X) == 2:
+            matrix = sparse.csr_array(X)
+            check_size(*matrix.shape)
+            X = matrix.toarray()
         array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
         if array.dtype.kind in "US":  # a list that mixes words and numbers has made words of them all
             array = np.asarray(X, object)
@@ -37,28 +39,54 @@ def as_table(X: Any) -> pd.DataFrame:
     return table
 
 
-def with_parsed_columns(table: pd.DataFrame) -> pd.DataFrame:
+def with_parsed_columns(table: pd.DataFrame, except_for: list[int]) -> pd.DataFrame:
     """Read the text columns that hold numbers or dates as such."""
     table = table.copy(deep=False)
     for place, dtype in enumerate(table.dtypes):
-        if isinstance(dtype, pd.StringDtype):
+        if isinstance(dtype, pd.StringDtype) and place not in except_for:
             table.isetitem(place, with_parsed_text(table.iloc[:, place]).array)
     return table
 
 
-def as_target(y: Any, rows: int) -> pd.Series:
+def as_targets(y: Any, rows: int) -> pd.DataFrame:
+    """One column for each target."""
     if y is None:
         raise SieveError("fit requires y to be passed, but the target y is None.")
-    name = getattr(y, "name", None)
-    values = y.to_numpy() if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
-    if len(values) != rows:
-        raise SieveError(f"X has {rows} rows and y has {len(values)}: inconsistent numbers of samples.")
-    target = pd.Series(values, name=name or "y")
-    if target.isna().any():
-        raise SieveError(
-            f'The target "{target.name}" is empty (NaN) in {target.isna().sum()} rows. Drop them.'
+    if is_frame(y):
+        targets = pd.DataFrame(y if isinstance(y, pd.DataFrame) else y.to_pandas())
+    else:
+        values = (
+            y
+            if isinstance(y, pd.Series)
+            else check_array(y, dtype=None, ensure_2d=False, ensure_all_finite=False)
         )
-    return target
+        targets = pd.DataFrame(values)
+        names = (
+            [getattr(y, "name", None) or "y"]
+            if values.ndim == 1
+            else [f"y{k}" for k in range(values.shape[1])]
+        )
+        targets = targets.set_axis(names, axis=1)
+    if len(targets) != rows:
+        raise SieveError(f"X has {rows} rows and y has {len(targets)}: inconsistent numbers of samples.")
+    for name, empty in targets.isna().sum().items():
+        if empty:
+            raise SieveError(f'The target "{name}" is empty (NaN) in {empty} row(s). Drop them.')
+    return targets.reset_index(drop=True)
+
+
+def as_target(y: Any, rows: int) -> pd.Series:
+    targets = as_targets(y, rows)
+    if np.asarray(y).ndim > 1:
+        column_or_1d(targets, warn=True)
+    return targets.iloc[:, 0]
+
+
+def as_numbers(target: pd.Series) -> Floats:
+    values = as_floats(target)
+    if values.min() == values.max():
+        raise SieveError(f'The target "{target.name}" is constant: every row is {values[0]:g}.')
+    return values
 
 
 def as_frequencies(sample_weight: Any, rows: int, rng: np.random.Generator) -> Indices:

@@ -1,4 +1,4 @@
-"""The sieve for a numeric outcome."""
+"""The sieve for one numeric outcome, or several."""
 
 from typing import Any
 
@@ -9,11 +9,11 @@ from sklearn.base import RegressorMixin
 from bayesieve.arrays import Floats
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve
+from bayesieve.estimators.inputs import as_numbers, as_targets
 from bayesieve.network.likelihoods import Gaussian, Likelihood
 from bayesieve.selection.background import Background
 from bayesieve.selection.terms import Dictionary
 from bayesieve.selection.warp import choose_warp
-from bayesieve.tables.columns import as_floats
 
 KEPT_RESIDUALS = 5000
 SMEARS = 16
@@ -23,43 +23,56 @@ class SieveRegressor(RegressorMixin, Sieve):
     __doc__ = Sieve.__doc__
 
     def predict(self, X: Any) -> Floats:
-        """The expected outcome of each row."""
-        return self._expected(self._member_outputs(X).mean(axis=0))
+        """The expected outcome of each row: (rows,), or (rows, targets) if y had columns."""
+        outputs = self._member_outputs(X).mean(axis=0)
+        means = np.transpose([self._expected(outputs, index) for index in range(len(outputs))])
+        return means[:, 0] if self._flat else means
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
-        """Lower and upper bounds, (rows, 2), that hold a new outcome with this probability, on average."""
+        """Bounds that hold a new outcome with this probability, on average: `predict`'s shape, by 2."""
         if not 0 < coverage < 1:
             raise SieveError(f"coverage={coverage!r} must lie between 0 and 1, such as 0.9.")
-        centres = self._member_outputs(X).mean(axis=0)[0]
-        tails = np.quantile(self._residuals, [(1 - coverage) / 2, (1 + coverage) / 2], method="weibull")
-        return np.sort(self._warp.inverse(centres[:, None] + tails), axis=1)
+        centres = self._member_outputs(X).mean(axis=0)
+        tails = np.quantile(
+            self._residuals, [(1 - coverage) / 2, (1 + coverage) / 2], axis=1, method="weibull"
+        )
+        bounds = [warp.inverse(centres[k, :, None] + tails[:, k]) for k, warp in enumerate(self._warps)]
+        return np.sort(bounds[0] if self._flat else np.stack(bounds, axis=1), axis=-1)
 
-    def _check_target(self, y: pd.Series) -> None:
-        values = as_floats(y)
-        if values.min() == values.max():
-            raise SieveError(f'The target "{y.name}" is constant: every row is {values[0]:g}.')
+    def _read_outcome(self, y: Any, rows: int) -> pd.DataFrame:
+        outcome = as_targets(y, rows)
+        self._flat = np.asarray(y).ndim == 1
+        return outcome
 
-    def _encode_target(self, y: pd.Series, dictionary: Dictionary) -> tuple[Floats, Likelihood]:
-        values = as_floats(y)
-        self._warp = choose_warp(values, dictionary)
-        if self._warp.kind != "identity":
-            self.notes_.append(f"The target has a long tail, so it was fitted on a {self._warp.kind} scale.")
-        return self._warp.forward(values)[None], Gaussian()
+    def _encode_outcome(self, outcome: pd.DataFrame, dictionary: Dictionary) -> tuple[Floats, Likelihood]:
+        targets = [as_numbers(column) for _, column in outcome.items()]
+        self._warps = [choose_warp(values, dictionary) for values in targets]
+        for name, warp in zip(outcome.columns, self._warps, strict=True):
+            if warp.kind != "identity":
+                self.notes_.append(f'"{name}" has a long tail, so it was fitted on the {warp.kind} scale.')
+        return np.array([warp.forward(y) for warp, y in zip(self._warps, targets, strict=True)]), Gaussian()
 
     def _calibrate(self, background: Background) -> None:
         """Intervals come from held-out residuals, since the variational posterior is too narrow."""
         problem = background.problem
         rows = slice(None, None, -(-problem.rows // KEPT_RESIDUALS))
-        residuals = (problem.target - background.held_out)[0, rows]
+        residuals = (problem.target - background.held_out)[:, rows]
         # Each residual is one member's. Their average errs less, by the variance between members.
         outputs = [network(problem.values[network.features, rows]) for network in self.networks_]
-        between = np.var(outputs, axis=0).mean() / max(np.mean(residuals**2), 1e-300)
-        self._residuals = np.sort(residuals) * np.sqrt(1 - min(between, 0.5))
+        between = np.var(outputs, axis=0).mean(axis=1) / (np.mean(residuals**2, axis=1) + 1e-300)
+        self._residuals = np.sort(residuals) * np.sqrt(1 - np.minimum(between, 0.5))[:, None]
 
-    def _expected(self, outputs: Floats) -> Floats:
-        if self._warp.kind == "identity":
-            return self._warp.inverse(outputs[0])
+    def _expected(self, outputs: Floats, index: int = 0) -> Floats:
+        warp, residuals = self._warps[index], self._residuals[index]
+        if warp.kind == "identity":
+            return warp.inverse(outputs[index])
         # Duan's smearing: undo the warp on every residual, then average.
-        parts = np.array_split(self._residuals, min(SMEARS, len(self._residuals)))
-        total = sum(len(part) * self._warp.inverse(outputs[0] + part.mean()) for part in parts)
-        return np.asarray(total / len(self._residuals))
+        parts = np.array_split(residuals, min(SMEARS, len(residuals)))
+        return np.sum([len(part) * warp.inverse(outputs[index] + part.mean()) for part in parts], 0) / len(
+            residuals
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

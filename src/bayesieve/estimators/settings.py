@@ -15,8 +15,9 @@ def check_settings(settings: dict[str, Any]) -> None:
     _check_choice("gates", settings["gates"], get_args(Placement))
     check_rule(settings["rule"], settings["fdr"], settings["gates"] != "neurons")
     _check_count("members", settings["members"], 2)
-    if settings["steps"] is not None:
-        _check_count("steps", settings["steps"], 1)
+    for name, least in (("steps", 1), ("budget", 1), ("blocks", 0)):
+        if settings[name] is not None:
+            _check_count(name, settings[name], least)
     if settings["hidden"] is not None:
         if not isinstance(settings["hidden"], tuple | list):
             raise SieveError(f"hidden={settings['hidden']!r} must list the layers' widths, such as (24, 12).")

@@ -20,7 +20,7 @@ class Posterior(NamedTuple):
 
     layers: tuple[Layer, ...]
     linear: Layer | None
-    log_noise: AnyArray
+    log_noise: AnyArray  # (outputs, 1)
 
     def all_layers(self) -> tuple[Layer, ...]:
         return self.layers if self.linear is None else (*self.layers, self.linear)
@@ -45,7 +45,7 @@ def start_member(recipe: Recipe, inputs: int, output_bias: Floats, rng: np.rando
     ]
     layers.append(layer(len(hidden), last, 1.0 if hidden else recipe.first_scale, output_bias))
     linear = layer(0, (inputs, outputs), 0.0, np.zeros(outputs)) if architecture.linear_path else None
-    member = Posterior(tuple(layers), linear, np.zeros(()))
+    member = Posterior(tuple(layers), linear, np.zeros((outputs, 1)))
     return jax.tree.map(lambda leaf: np.asarray(leaf, np.float32), member)
 
 
@@ -56,6 +56,20 @@ def cap_variance(member: Posterior, architecture: Architecture) -> Posterior:
     first, *rest = member.layers
     capped = jnp.minimum(first.weight.log_variance, math.log(architecture.first_variance_cap))
     return member._replace(layers=(first._replace(weight=Normal(first.weight.mean, capped)), *rest))
+
+
+def share_gates(member: Posterior, gate: Array | None) -> Posterior:
+    """Give each input the gate of input `gate[i]`, in every layer that reads the inputs."""
+
+    def shared(layer: Layer) -> Layer:
+        if gate is None or layer.gates is None:
+            return layer
+        return layer._replace(
+            gates=layer.gates._replace(local=Normal(*(a[:, gate] for a in layer.gates.local)))
+        )
+
+    first, *rest = member.layers
+    return member._replace(layers=(shared(first), *rest), linear=member.linear and shared(member.linear))
 
 
 def sample_network(

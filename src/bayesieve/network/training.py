@@ -15,7 +15,7 @@ from bayesieve.arrays import Floats, Indices
 from bayesieve.errors import SieveError
 from bayesieve.network.layers import LayerNoise
 from bayesieve.network.likelihoods import Likelihood
-from bayesieve.network.model import Posterior, cap_variance, sample_network, weighted_kl
+from bayesieve.network.model import Posterior, cap_variance, sample_network, share_gates, weighted_kl
 from bayesieve.network.priors import Normal
 from bayesieve.network.recipe import Architecture, KLWeights, Recipe
 
@@ -30,13 +30,14 @@ class TrainingRows(NamedTuple):
     inputs: Floats  # (rows, inputs)
     target: Floats  # (rows, outputs)
     evidence: float  # the rows that the likelihood stands for: the KL term is divided by this
+    gate: Indices | None = None  # (inputs,): the input whose gate each one uses, if some share
 
 
 class _Steps(NamedTuple):
-    """A chunk's data, with steps along the leading axis."""
+    """A chunk's data."""
 
-    inputs: Any  # (steps, members, rows, inputs)
-    target: Any  # (steps, members, rows, outputs)
+    inputs: Any  # (members, steps, rows, inputs)
+    target: Any  # (members, steps, rows, outputs)
     kl_scale: Any  # (steps, members)
     rate: Any  # (steps,)
     noise_start: Any  # (steps,)
@@ -65,7 +66,8 @@ def train(
     ensemble = jax.tree.map(lambda *leaves: np.stack(leaves), *members)
     flat = np.zeros((len(members), sum(leaf.size for leaf in jax.tree.leaves(members[0]))), np.float32)
     state = jax.device_put((ensemble, optax.ScaleByAdamState(np.zeros(len(members), np.int32), flat, flat)))
-    settings = jax.device_put((recipe.kl, recipe.variance_rate, recipe.beta2))
+    gates = None if data[0].gate is None else np.array([rows.gate for rows in data])
+    settings = jax.device_put((gates, recipe.kl, recipe.variance_rate, recipe.beta2))
     for start in range(0, len(progress), CHUNK_STEPS):
         span = slice(start, start + CHUNK_STEPS)
         steps = _Steps(
@@ -93,7 +95,10 @@ def _epochs(rows: int, length: int, rng: np.random.Generator) -> Indices:
 
 
 def _gather(tables: list[Floats], batches: Indices) -> Floats:
-    return np.stack([table.take(rows, axis=0) for table, rows in zip(tables, batches, strict=True)], axis=1)
+    gathered = np.empty((*batches.shape, tables[0].shape[1]), np.float32)
+    for table, rows, out in zip(tables, batches, gathered, strict=True):
+        table.take(rows, axis=0, out=out, mode="clip")  # the default mode copies through a buffer
+    return gathered
 
 
 @cache
@@ -126,6 +131,7 @@ def _train_chunk(
     state: tuple[Posterior, Any],
     steps: _Steps,
     pool: Array,
+    gates: Array | None,
     kl_weights: KLWeights,
     variance_rate: float,
     beta2: float,
@@ -135,7 +141,9 @@ def _train_chunk(
 ) -> tuple[Posterior, Any]:
     adam = optax.scale_by_adam(b2=beta2)
 
-    def run_member(member: Posterior, adam_state: Any, steps: _Steps) -> tuple[Posterior, Any]:
+    def run_member(
+        member: Posterior, adam_state: Any, steps: _Steps, gate: Array | None
+    ) -> tuple[Posterior, Any]:
         # One flat vector makes the optimiser a single kernel, and halves the time to compile.
         flat, unflatten = ravel_pytree(member)
         relative_rates = _relative_rates(member, variance_rate)
@@ -143,7 +151,10 @@ def _train_chunk(
         def objective(flat: Array, step: _Steps) -> Array:
             member = cap_variance(unflatten(flat), architecture)
             noise = _read_noise(pool, step.noise_start, member, architecture.batch_size)
-            outputs = sample_network(member, architecture, step.inputs.T, noise)
+            if gate is not None:
+                for index in (0, -1) if member.linear is not None else (0,):
+                    noise[index] = noise[index]._replace(gate=noise[index].gate[gate])
+            outputs = sample_network(share_gates(member, gate), architecture, step.inputs.T, noise)
             misfit = jnp.mean(likelihood.loss(outputs, step.target.T, member.log_noise))
             return misfit + step.kl_scale * weighted_kl(member, architecture, kl_weights)
 
@@ -153,6 +164,6 @@ def _train_chunk(
             return (flat - step.rate * relative_rates * direction, adam_state), None
 
         (flat, adam_state), _ = jax.lax.scan(update, (flat, adam_state), steps)
-        return cap_variance(unflatten(flat), architecture), adam_state
+        return share_gates(cap_variance(unflatten(flat), architecture), gate), adam_state
 
-    return jax.vmap(run_member, in_axes=(0, 0, _Steps(1, 1, 1, None, None)))(*state, steps)
+    return jax.vmap(run_member, in_axes=(0, 0, _Steps(0, 0, 1, None, None), 0))(*state, steps, gates)

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.selection.ensemble import Ensemble, Problem
+from bayesieve.selection.ensemble import Ensemble
+from bayesieve.selection.problem import Problem
 from bayesieve.selection.pursuit import Search, Thresholds, pursue
 from bayesieve.selection.span import Span
 from bayesieve.selection.terms import LINE, Dictionary, Term
@@ -26,15 +27,15 @@ class Background:
     factors: Floats  # (factors, rows)
 
     @classmethod
-    def of(cls, problem: Problem, dictionary: Dictionary, ensemble: Ensemble) -> "Background":
-        search = outcome_search(dictionary, len(problem.target))
-        _, terms = pursue(search, Span.of_constant(np.ones(problem.rows)), problem.target, [])
-        loadings = _factor_loadings(dictionary.table[LINE])
-        factors = (loadings @ dictionary.table[LINE]).astype(float)
+    def of(
+        cls, problem: Problem, dictionary: Dictionary, ensemble: Ensemble, terms: list[Term]
+    ) -> "Background":
+        loadings = _factor_loadings(dictionary.lines)
+        factors = (loadings @ dictionary.lines).astype(float)
         return cls(problem, dictionary, ensemble, ensemble.held_out(problem), terms, loadings, factors)
 
     def factors_without(self, features: Indices) -> Floats:
-        return self.factors - self.loadings[:, features] @ self.dictionary.table[LINE, features]
+        return self.factors - self.loadings[:, features] @ self.dictionary.lines[features]
 
     def on(self, rows: Mask) -> "Background":
         """The same, for some of the rows."""
@@ -43,31 +44,45 @@ class Background:
         return replace(
             self,
             problem=self.problem.on(rows),
-            dictionary=replace(self.dictionary, table=self.dictionary.table.compress(rows, axis=2)),
+            dictionary=self.dictionary.on(rows),
             ensemble=replace(self.ensemble, fold=self.ensemble.fold[rows]),
             held_out=self.held_out[:, rows],
             factors=self.factors[:, rows],
         )
 
-    def adjust(self, span: Span, mean: Floats) -> tuple[Span, Floats]:
+    def adjust(self, span: Span, outputs: Floats) -> tuple[Span, Floats]:
         """Weight the span as the likelihood asks at this fit, add the fit, and return its scaled residual."""
-        likelihood = self.problem.likelihood
-        slope = likelihood.slope(mean) + 1e-12
+        residual, information = self.problem.likelihood.score(outputs, self.problem.target)
         # The floor keeps a confident mistake from outweighing all other rows.
-        scale = np.sqrt(0.8 * slope / slope.mean() + 0.2)
-        fit = np.concatenate([likelihood.link(mean), (mean - mean.mean(axis=1, keepdims=True)) / scale**2])
-        return span.reweighted(scale).extended(fit), (self.problem.target - mean) / scale
+        scale = np.sqrt(0.8 * (information + 1e-12) / (information.mean() + 1e-12) + 0.2)
+        return span.reweighted(scale).extended(outputs), residual / scale
+
+
+def outcome_terms(
+    problem: Problem, dictionary: Dictionary, rows: Mask | None = None
+) -> tuple[Span, list[Term]]:
+    """The kept columns' lines, and every term that predicts the response on these rows."""
+    weights = np.ones(problem.rows) if rows is None else rows.astype(float)
+    kept: list[Term] = [(LINE, feature) for feature in problem.features_of(problem.kept).tolist()]
+    span = Span.of_constant(weights).extended(dictionary.evaluate(kept))
+    span, terms = pursue(
+        outcome_search(dictionary, len(problem.response)), span, problem.response * weights, kept
+    )
+    return span, kept + terms
 
 
 def outcome_search(dictionary: Dictionary, outputs: int) -> Search:
     """A search of the whole dictionary that goes on until no signal is left."""
-    everything, thresholds = np.ones(dictionary.features, bool), outcome_thresholds(dictionary.features)
+    everything, thresholds = (
+        np.ones(dictionary.features, bool),
+        outcome_thresholds(dictionary.features, outputs),
+    )
     return Search(dictionary, everything, thresholds, 300, scans=8, product_targets=outputs, all_pairs=True)
 
 
-def outcome_thresholds(features: int) -> Thresholds:
+def outcome_thresholds(features: int, outputs: int) -> Thresholds:
     """Strict, since a term chosen by chance makes the residual look smaller than it is."""
-    return Thresholds.admitting(2.0, 0.2, 0.1, features)
+    return Thresholds.admitting(2.0 / outputs, 0.2 / outputs, 0.1 / outputs, features)
 
 
 def _factor_loadings(lines: Floats) -> Floats:

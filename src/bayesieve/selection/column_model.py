@@ -10,8 +10,9 @@ from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.selection.background import Background
 from bayesieve.selection.pursuit import Search, Thresholds, features_in, pursue
 from bayesieve.selection.span import Span, squared_norms
-from bayesieve.selection.terms import LINE, SOFT, Term, shapes_of, term_features
+from bayesieve.selection.terms import EVEN, LINE, SHAPES, SOFT, Term, shapes_of, term_features
 
+MOST_BENT = 8
 COMMON = 30  # rows that a two-valued feature needs on each side before curves of its prediction are fitted
 
 
@@ -31,6 +32,8 @@ class ColumnModel:
     terms: list[Term]  # the dictionary terms in the span, those that matter most first
     expected: Floats  # (hidden, rows)
     noise: Floats  # (hidden, rows)
+    curves: Floats  # (shapes × bent, rows): the tested features' further shapes
+    bent: int  # how many of them have curves
 
     @property
     def unexplained(self) -> float:
@@ -41,12 +44,21 @@ class ColumnModel:
 
 
 def model_column(
-    background: Background, tested: Indices, columns: list[int], tangle: Tangle | None = None
+    background: Background,
+    tested: Indices,
+    columns: list[int],
+    tangle: Tangle | None = None,
+    sparse: bool = False,
 ) -> ColumnModel:
-    """Regress features on the terms, outside `columns`, that predict either them or the target."""
+    """Regress features on the terms, outside `columns`, that predict either them or the target.
+
+    If the target is taken to be `sparse`, only its own terms are used.
+    """
     problem, dictionary = background.problem, background.dictionary
     hidden = np.r_[tested, np.setdiff1d(problem.features_of(columns), tested)]
     others = np.ones(dictionary.features, bool)
+    if sparse:
+        others = np.isin(np.arange(dictionary.features), features_in(background.terms))
     others[hidden] = False
     terms = [term for term in background.terms if others[list(term_features(term))].all()]
     regressors = [dictionary.evaluate(terms), background.factors_without(hidden)]
@@ -66,20 +78,27 @@ def model_column(
     noise = span.residual(values)
     expected = values - noise
 
+    # A column of many features, such as a group or a curve, gets the simpler shapes of its leading ones.
+    bent = np.flatnonzero(dictionary.curved[tested])[:MOST_BENT]
+    shapes = SHAPES if len(bent) <= 1 else EVEN + 1
+    curves = dictionary.take(np.arange(LINE + 1, shapes)[:, None], tested[bent]).reshape(-1, problem.rows)
     # If x = m + u, then any curve of x is a curve of m in expectation.
-    predictable = squared_norms(noise[:1])[0] < 0.9 * problem.rows * values[0].var()
-    if predictable and _can_bend(background, tested[0], predictors + terms):
-        span = span.extended(shapes_of(expected[:1])[:, 0])
+    linked = (
+        bent if len(bent) else np.flatnonzero([_has_curved_odds(background, tested[0], predictors + terms)])
+    )
+    linked = linked[squared_norms(noise[linked]) < 0.9 * problem.rows * values[linked].var(axis=1)]
+    if len(linked):
+        span = span.extended(shapes_of(expected[linked])[:shapes].reshape(-1, problem.rows))
     terms = predictors[:4] + terms + predictors[4:]
-    return ColumnModel(tested, hidden, others, span, terms, expected, noise)
+    return ColumnModel(tested, hidden, others, span, terms, expected, noise, curves, len(bent))
 
 
-def _can_bend(background: Background, feature: int, terms: list[Term]) -> bool:
-    """Whether curves of the prediction are worth having: among 0/1 columns they only single out carriers."""
+def _has_curved_odds(background: Background, feature: int, terms: list[Term]) -> bool:
+    """Whether a 0/1 feature needs curves of its prediction. Among its like, they only single out carriers."""
     curved = background.dictionary.curved
-    above = np.count_nonzero(background.dictionary.table[LINE, feature] > 0)
+    above = np.count_nonzero(background.dictionary.lines[feature] > 0)
     common = min(above, background.problem.rows - above) >= COMMON
-    return bool(curved[feature] or (common and curved[features_in(terms[:3])].any()))
+    return bool(common and curved[features_in(terms[:3])].any())
 
 
 def column_strengths(background: Background, terms: list[Term], targets: Floats) -> dict[int, float]:

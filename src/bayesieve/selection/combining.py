@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesieve.arrays import Floats, Mask
-from bayesieve.selection.ensemble import Problem
 from bayesieve.selection.multiplicity import learned_weights, simes
+from bayesieve.selection.problem import Problem
 from bayesieve.selection.trials import Trial
 
 PRIOR_WEIGHTS = np.array([0.35, 0.35, 0.22, 0.08])  # linear, smooth, pairwise, learned

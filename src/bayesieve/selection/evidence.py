@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from bayesieve.selection.combining import Combiner
 from bayesieve.selection.multiplicity import q_values
 from bayesieve.selection.pursuit import features_in, largest
 from bayesieve.selection.screen import screen
-from bayesieve.selection.stand_ins import find_set
+from bayesieve.selection.stand_ins import SIZES, find_set
 from bayesieve.selection.trials import look_again, try_columns
 
 SECOND_LOOK_LEVEL = 0.5  # columns with a q-value up to this get the careful test, and a second look
@@ -20,7 +21,7 @@ SET_LEVEL = 0.1  # sets are formed, once, as finely as this false discovery rate
 
 @dataclass(frozen=True)
 class Findings:
-    """One entry for each column."""
+    """One entry for each column; one that is not tested has no p-value."""
 
     p_values: Floats
     importance: Floats
@@ -38,7 +39,8 @@ def weigh_columns(
 ) -> Findings:
     problem = background.problem
     p_values = screen(background)
-    used = _used_columns(background)
+    p_values[list(problem.untested)] = np.nan
+    used = [column for column in _used_columns(background) if column not in problem.untested]
     promising = (q_values(p_values) <= SECOND_LOOK_LEVEL) | (p_values <= min(0.1, 10 / problem.columns))
     candidates = np.array(list(dict.fromkeys([*used, *np.flatnonzero(promising)])), int)
 
@@ -55,13 +57,14 @@ def weigh_columns(
 
     findings = Findings(p_values, np.zeros(problem.columns), np.arange(problem.columns))
     findings.importance[candidates] = [trial.evidence.importance for trial in trials]
-    taken = set(np.flatnonzero(findings.q_values <= SET_LEVEL).tolist())
-    for single in trials[: len(used)]:
-        bar = SET_LEVEL * (len(set(findings.leader[list(taken)])) + 1) / problem.columns
-        if single.columns[0] not in taken and (
-            found := find_set(background, combiner, single, taken, bar, rng)
-        ):
-            trial, findings.p_values[found[0].columns] = found
+    taken = {*np.flatnonzero(findings.q_values <= SET_LEVEL).tolist(), *problem.untested}
+    for sizes, single in product(SIZES, trials[: len(used)]):
+        discoveries = len(set(findings.leader[list(taken)])) - len(problem.untested)
+        # Benjamini and Hochberg's bar, if this set and one more were found.
+        bar = SET_LEVEL * (discoveries + 2) / (problem.columns - len(problem.untested))
+        if found := find_set(background, combiner, single, sizes, taken, bar, rng):
+            trial, p_value = found
+            findings.p_values[trial.columns] = p_value
             findings.importance[trial.columns] = trial.evidence.importance
             findings.leader[trial.columns] = trial.columns[0]
             taken.update(trial.columns)

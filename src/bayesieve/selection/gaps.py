@@ -21,7 +21,7 @@ def complete_rows(background: Background, model: ColumnModel) -> Mask:
     if not problem.missing:
         return rows
     on_column = column_strengths(background, model.terms, problem.values[model.tested].astype(float))
-    on_target = column_strengths(background, model.terms, problem.target)
+    on_target = column_strengths(background, model.terms, problem.response)
     biases = {}
     for column in on_column.keys() & problem.missing.keys():
         share = problem.missing[column].mean()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bayesieve.arrays import Floats
+from bayesieve.network.likelihoods import Bernoulli
 from bayesieve.selection.background import Background
 from bayesieve.selection.column_model import column_strengths
 from bayesieve.selection.span import Span
@@ -13,26 +14,28 @@ MOST_COLUMNS = 5
 FEWEST_ROWS = 50
 
 
-def giveaways(background: Background, classes: bool) -> list[int]:
+def giveaways(background: Background) -> list[int]:
     """Columns from which the target follows without error, if there are only a few."""
     problem = background.problem
     if problem.rows < FEWEST_ROWS:
         return []
-    if classes:
+    if isinstance(problem.likelihood, Bernoulli):
         mistaken = np.abs(problem.target - problem.likelihood.mean(background.held_out)).max(axis=0) > 0.5
         exact = mistaken.mean() < 0.001
     else:
         # A column in the same order as the target is the target on another scale, such as its logarithm.
-        order = background.dictionary.table[SOFT] @ shapes_of(problem.target)[SOFT, 0] / problem.rows
+        order = background.dictionary.single_scores(shapes_of(problem.target[:1])[SOFT])[
+            SOFT, :, 0
+        ] / np.sqrt(problem.rows)
         if np.abs(order).max() > 1 - EXACT:
             return [int(problem.column[np.abs(order).argmax()])]
         span = Span.of_constant(np.ones(problem.rows)).extended(
             background.dictionary.evaluate(background.terms)
         )
-        exact = _share_left(span, problem.target) < EXACT
+        exact = _share_left(span, problem.target[:1]) < EXACT
     if not exact:
         return []
-    strengths = column_strengths(background, background.terms, problem.target)
+    strengths = column_strengths(background, background.terms, problem.response)
     columns = [column for column, value in strengths.items() if value > 1e-3 * max(strengths.values())]
     return sorted(columns) if len(columns) <= MOST_COLUMNS else []
 

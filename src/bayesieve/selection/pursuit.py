@@ -21,6 +21,7 @@ from bayesieve.selection.terms import (
 )
 
 SHORTLIST = 32  # terms of each kind that a scan passes on
+RESCAN = 20  # the chi-square that some new term must reach for another scan to follow
 PARTNERS = 12  # features whose products with all others are scanned
 ALL_PAIRS_WIDTH = 5000  # features past which only products with a partner are scanned
 ALL_PAIRS_WORK = 2e9  # multiplications that a scan of all pairs may take, unless that leaves too few rows
@@ -78,12 +79,15 @@ def pursue(search: Search, span: Span, targets: Floats, known: list[Term]) -> tu
         all_pairs_left -= all_pairs
         shortlist = _shortlist(search, targets * span.scale, known + chosen, all_pairs)
         regressors = search.dictionary.evaluate(shortlist)
-        bars = _bars(search.thresholds, shortlist, regressors * span.scale, targets)
-        picks = _choose(span, regressors, targets, bars, room) if shortlist else []
-        if not picks and (scan > 0 or not search.all_pairs):
-            break
+        picks, gain = list[int](), 0.0
+        if shortlist:
+            scaled = regressors * span.scale
+            picks, gain = _choose(span, scaled, targets, _bars(search, shortlist, scaled, targets), room)
         span = span.extended(regressors[picks])
         chosen += [shortlist[pick] for pick in picks]
+        # Terms that chance alone could supply leave the next scan nothing new to see.
+        if gain < RESCAN and (scan > 0 or not search.all_pairs):
+            break
     return span, chosen
 
 
@@ -103,17 +107,17 @@ def features_in(terms: list[Term]) -> list[int]:
 
 def _shortlist(search: Search, residuals: Floats, known: list[Term], all_pairs: bool) -> list[Term]:
     dictionary, allowed, bars = search.dictionary, search.allowed, search.thresholds
-    # A rough score is too low for a term that the span partly holds, so a third of the bar will do.
+    # A rough score is too low for a term that the span partly holds, so part of the bar will do.
     singles = (dictionary.single_scores(residuals) ** 2).max(axis=2) * allowed
     terms: list[Term] = [(LINE, int(j)) for j in largest(singles[LINE], 2 * SHORTLIST, bars.line / 3)[0]]
-    shapes, features = largest(singles[LINE + 1 :], SHORTLIST, bars.curve / 3)
+    shapes, features = largest(singles[LINE + 1 :], SHORTLIST, bars.curve / 2)
     terms += zip((shapes + 1).tolist(), features.tolist(), strict=True)
 
     promising = largest(singles.max(axis=0), PARTNERS // 3, bars.curve / 2)[0].tolist()
     partners = np.array(list(dict.fromkeys(promising + features_in(known)))[:PARTNERS], int)
     for residual in residuals[: search.product_targets]:
         scores = dictionary.product_scores(residual, partners) ** 2 * allowed[:, None]
-        for kind, feature, partner in zip(*largest(scores, SHORTLIST, bars.product / 2), strict=True):
+        for kind, feature, partner in zip(*largest(scores, SHORTLIST, 0.6 * bars.product), strict=True):
             own, other = PRODUCTS[kind]
             terms.append(product_term((own, int(feature)), (other, int(partners[partner]))))
         if all_pairs and dictionary.features <= ALL_PAIRS_WIDTH:
@@ -134,21 +138,29 @@ def _best_pairs(search: Search, residual: Floats) -> list[Term]:
     return terms
 
 
-def _bars(thresholds: Thresholds, terms: list[Term], scaled: Floats, targets: Floats) -> Floats:
+def _bars(search: Search, terms: list[Term], scaled: Floats, targets: Floats) -> Floats:
     """The chi-square that each term must reach on each target, (terms, targets).
 
     A curve or product that rests on a few rows where the target is extreme faces a higher bar.
+    So does any term whose rows agree within their clusters.
     """
     squares = scaled**2
     even = squares.mean(axis=1)[:, None] * squared_norms(targets)
     uneven = (squares @ (targets**2).T) / np.maximum(even, 1e-300)
     uneven[[is_line(term) for term in terms]] = 1
-    return np.array([thresholds.of(term) for term in terms])[:, None] * np.maximum(1, uneven / 1.5)
+    inflation = np.maximum(1, uneven / 1.5)
+    if (clusters := search.dictionary.clusters) is not None:
+        centred = scaled - scaled.mean(axis=1, keepdims=True)
+        clustered = [squared_norms(clusters.sums(centred * target)) for target in targets]
+        inflation = np.maximum(inflation, np.transpose(clustered) / np.maximum(even, 1e-300))
+    return np.array([search.thresholds.of(term) for term in terms])[:, None] * inflation
 
 
-def _choose(span: Span, regressors: Floats, targets: Floats, bars: Floats, room: int) -> list[int]:
-    """Exact forward selection, by sweeping the Gram matrix of what the span leaves of the regressors."""
-    scaled = regressors * span.scale
+def _choose(span: Span, scaled: Floats, targets: Floats, bars: Floats, room: int) -> tuple[list[int], float]:
+    """Exact forward selection, by sweeping the Gram matrix of what the span leaves of the regressors.
+
+    Returns the picks, and the largest chi-square among them.
+    """
     inside = scaled @ span.basis.T
     gram = scaled @ scaled.T
     smallest = 10 * COLLINEAR * np.diag(gram) + 1e-300
@@ -157,6 +169,7 @@ def _choose(span: Span, regressors: Floats, targets: Floats, bars: Floats, room:
     floor = left * 1e-9
     swept = np.empty((min(room, len(gram)), len(gram)))
     picks: list[int] = []
+    gain = 0.0
     for step in range(len(swept)):
         shares = cross**2 / np.maximum(left, floor) / np.maximum(lengths, smallest)[:, None]
         margins = np.where(lengths > smallest, (shares * (span.spare - step) - bars).max(axis=1), -1.0)
@@ -170,4 +183,5 @@ def _choose(span: Span, regressors: Floats, targets: Floats, bars: Floats, room:
         left = left - explained**2
         lengths -= swept[step] ** 2
         picks.append(best)
-    return picks
+        gain = max(gain, shares[best].max() * span.spare)
+    return picks, gain

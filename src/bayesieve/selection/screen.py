@@ -16,13 +16,13 @@ def screen(background: Background) -> Floats:
     """A rough p-value for each column."""
     problem, dictionary = background.problem, background.dictionary
     span = Span.of_constant(np.ones(problem.rows)).extended(dictionary.evaluate(background.terms))
-    span, residuals = background.adjust(span, problem.likelihood.mean(background.held_out))
+    span, residuals = background.adjust(span, background.held_out)
     residuals = span.residual(residuals) * span.scale
     correction = span.spare / problem.rows
     singles = (dictionary.single_scores(residuals) ** 2).max(axis=2) * correction
 
     # A feature that resembles the span's has less room to correlate with the residual.
-    inside = squared_norms(dictionary.table[LINE] @ (span.basis * span.scale).T.astype(np.float32))
+    inside = squared_norms(dictionary.lines @ (span.basis * span.scale).T.astype(np.float32))
     singles[LINE] /= np.clip(1 - inside / problem.rows, 0.05, 1)
     singles[LINE] = np.maximum(singles[LINE], _partial_scores(dictionary, residuals) * correction)
     p_values = np.minimum(
@@ -48,7 +48,7 @@ def _deflated(chi_squares: Floats) -> Floats:
 
 def _partial_scores(dictionary: Dictionary, residuals: Floats) -> Floats:
     """Chi-square of each line given all the others, which finds neighbours whose effects cancel."""
-    lines = dictionary.table[LINE]
+    lines = dictionary.lines
     if dictionary.features > min(dictionary.rows / 2, PRECISION_WIDTH):
         return np.zeros(dictionary.features)
     precision = np.linalg.inv(lines @ lines.T + 1e-3 * dictionary.rows * np.eye(len(lines)))

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtri, stdtr
 
 from bayesieve.arrays import Floats
+from bayesieve.selection.clusters import Clusters
 from bayesieve.selection.span import Span
 
 STRATA = 8
@@ -19,49 +20,73 @@ class Residual:
 
     values: Floats
     spare: Floats  # (rows,): one minus the leverage
-    degrees: int
     cumulants: Floats  # (3, rows): the second, third and fourth
+    clusters: Clusters | None
+    cluster_leverage: Floats  # (clusters,): of each cluster's mean
 
     @classmethod
-    def of(cls, values: Floats, span: Span, fitted: Floats) -> "Residual":
+    def of(cls, values: Floats, span: Span, fitted: Floats, clusters: Clusters | None = None) -> "Residual":
         """Rows with similar fitted values are taken to have similar residuals."""
         rows = len(values)
         spare = np.maximum(1 - span.leverage(), 0.02)
-        strata = np.empty(rows, int)
-        strata[np.argsort(fitted)] = np.arange(rows) * np.clip(rows // STRATUM_ROWS, 1, STRATA) // rows
+        # Equal fits share a stratum; otherwise the order of the rows would decide.
+        count = np.clip(rows // STRATUM_ROWS, 1, STRATA)
+        strata = np.searchsorted(np.sort(fitted)[rows * np.arange(1, count) // count], fitted, side="right")
         restored = values / np.sqrt(spare)
         squares = restored * restored
+        sizes = np.maximum(np.bincount(strata), 1)
         powers = (squares, squares * restored, squares * squares)
-        second, third, fourth = (np.bincount(strata, power) / np.bincount(strata) for power in powers)
-        return cls(values, spare, span.spare, np.array([second, third, fourth - 3 * second**2])[:, strata])
+        second, third, fourth = (np.bincount(strata, power) / sizes for power in powers)
+        leverage = (clusters.sums(span.basis) ** 2).sum(axis=0) / clusters.sizes if clusters else np.zeros(0)
+        return cls(
+            values, spare, np.array([second, third, fourth - 3 * second**2])[:, strata], clusters, leverage
+        )
 
     def scores(self, contrasts: Floats) -> Floats:
-        """A standard normal score for each unit-length contrast that is orthogonal to the span."""
+        """The size of a standard normal score for each unit contrast that is orthogonal to the span."""
         sums = contrasts @ self.values
         squares = contrasts * contrasts
         modelled = squares @ self.cumulants[0] + TINY
         # The rows' own scatter about the fitted contrast overrules the strata wherever it is larger.
         scatter = (self.values - sums[:, None] * contrasts) ** 2 / np.maximum(self.spare - squares, 0.02)
-        observed = np.einsum("ij,ij->i", squares, scatter)
+        variance = np.maximum(modelled, np.einsum("ij,ij->i", squares, scatter))
         # A handful of rows says little about its own variance, and such rows are seldom typical.
         concentration = np.maximum(np.einsum("ij,ij->i", squares, squares) - 6 / len(self.values), 0)
-        z = sums / np.sqrt(np.maximum(modelled, observed) * (1 + 2.5 * concentration))
+        z = sums / np.sqrt(variance * (1 + 2.5 * concentration))
         skewness = (squares * contrasts) @ self.cumulants[1] / (modelled**1.5 + TINY)
         kurtosis = (squares * squares) @ self.cumulants[2] / (modelled**2 + TINY)
-        return np.minimum(np.abs(z), np.abs(heavy_tailed_score(z, skewness, kurtosis)))
+        scores = np.minimum(np.abs(z), np.abs(heavy_tailed_score(z, skewness, kurtosis)))
+        return scores if self.clusters is None else np.minimum(scores, self._cluster_scores(contrasts, sums))
 
     def joint_p(self, contrasts: Floats, scores: Floats) -> Floats:
         """P-values of the first 1, 2, … contrasts together.
 
         Uneven variance correlates the scores, so the chi-square is matched to their first two moments.
         """
-        weighted = contrasts * np.sqrt(self.cumulants[0] + self.values**2 / self.spare)
-        covariance = weighted @ weighted.T
-        variance = np.diag(covariance) + TINY
-        shared = np.diag((covariance**2 / variance / variance[:, None]).cumsum(axis=0).cumsum(axis=1))
+        if self.clusters is None:
+            parts = contrasts * np.sqrt(self.cumulants[0] + self.values**2 / self.spare)
+        else:
+            parts = self._cluster_parts(contrasts)
+        covariance = parts @ parts.T
+        spread = np.sqrt(np.diag(covariance)) + 1e-150
+        shared = np.diag(((covariance / spread / spread[:, None]) ** 2).cumsum(axis=0).cumsum(axis=1))
         counts = np.arange(1, len(scores) + 1)
         scale = np.maximum(shared / counts, 1)
         return chdtrc(counts / scale, np.cumsum(scores**2) / scale)
+
+    def _cluster_scores(self, contrasts: Floats, sums: Floats) -> Floats:
+        """A t test that the clusters' parts have mean zero."""
+        parts = self._cluster_parts(contrasts)
+        count = parts.shape[1]
+        share = np.minimum(sums**2 / ((parts**2).sum(axis=1) + TINY) / count, 1 - 1e-12)
+        return -ndtri(np.maximum(stdtr(count - 1, -np.sqrt((count - 1) * share / (1 - share))), TINY))
+
+    def _cluster_parts(self, contrasts: Floats) -> Floats:
+        """Each cluster's share of each sum, restored for what the span took from the cluster's mean."""
+        assert self.clusters is not None
+        sums, sizes = self.clusters.sums, self.clusters.sizes
+        between = sums(contrasts) ** 2 / sizes / (sums(contrasts**2) + TINY)
+        return sums(contrasts * self.values) / np.sqrt(np.maximum(1 - between * self.cluster_leverage, 0.05))
 
 
 def heavy_tailed_score(z: Floats, skewness: Floats, kurtosis: Floats) -> Floats:

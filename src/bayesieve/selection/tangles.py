@@ -10,7 +10,7 @@ from bayesieve.selection.background import Background
 from bayesieve.selection.column_model import ColumnModel, Tangle
 from bayesieve.selection.pursuit import PARTNERS, features_in, largest
 from bayesieve.selection.span import Span
-from bayesieve.selection.terms import LINE, is_line
+from bayesieve.selection.terms import is_line
 from bayesieve.selection.working_set import WIDTHS, Lesson, train_members
 
 INPUTS = WIDTHS[0]
@@ -24,7 +24,7 @@ def entangled_with(background: Background, model: ColumnModel) -> Indices:
     lines = dictionary.evaluate([term for term in model.terms if is_line(term)])
     span = Span.of_constant(np.ones(dictionary.rows))
     span = span.extended(np.concatenate([lines, background.factors_without(model.hidden)]))
-    own = span.residual(dictionary.table[LINE, model.tested[:1]])
+    own = span.residual(dictionary.lines[model.tested[:1]])
     # Dependence that no term predicts still shows in the size of what is left.
     signs = np.concatenate([own, np.abs(own) - np.abs(own).mean()])
 
@@ -34,7 +34,7 @@ def entangled_with(background: Background, model: ColumnModel) -> Indices:
     relevant = relevant[eligible[relevant]]
     singles = (dictionary.single_scores(signs) ** 2).max(axis=(0, 2))
     products = (dictionary.product_scores(own[0], relevant[:PARTNERS]) ** 2).max(axis=(0, 2), initial=0)
-    bar = chdtri(1, 6e-5 / dictionary.features)
+    bar = float(chdtri(1, 6e-5 / dictionary.features)) * dictionary.design_effect(own[0])
     related = largest(np.maximum(singles, products) * eligible, INPUTS // 2, bar)[0]
     return np.array(list(dict.fromkeys([*related, *relevant]))[:INPUTS], int) if len(related) else related
 
@@ -47,13 +47,14 @@ def learn_tangles(
     No rows are held out: the target plays no part, so overfitting costs power and no validity.
     """
     values, members = background.problem.values, len(background.ensemble.members)
-    lines = background.dictionary.table[LINE]
-    lessons = [Lesson(inputs, rows, lines[feature][None]) for feature, inputs, rows in suspects]
+    lines = background.dictionary.lines
+    design_effect = background.dictionary.design_effect
+    lessons = [Lesson(inputs, rows, lines[j][None], design_effect(lines[j])) for j, inputs, rows in suspects]
     tangles = []
     for start in range(0, len(lessons), members):
         batch = lessons[start : start + members]
         # A full batch has the ensemble's shape, which is often compiled already.
-        trained = train_members(values, (batch * members)[:members], Gaussian(), RECIPE, rng)
+        trained = train_members(background.problem, (batch * members)[:members], Gaussian(), RECIPE, rng)
         for lesson, member in zip(batch, trained, strict=False):
             inputs = values[member.network.features][:, lesson.rows]
             tangles.append(Tangle(lesson.features, member.network(inputs)[0]))

@@ -1,17 +1,21 @@
-"""A dictionary of simple functions of the features: lines, curves and products of two."""
+"""A dictionary of simple functions of the features: lines, curves and their products."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 
 from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.selection.clusters import Clusters
 
 # The shapes of a feature x with rank u in (0, 1): x, x², then cos(πu), cos(2πu), …
 LINE, SQUARE, SOFT, EVEN = range(4)
 SHAPES = 8
 # Products pair these shapes. The bounded ones catch effects that saturate, such as sin(x₁x₂).
-PRODUCTS = ((LINE, LINE), (SOFT, SOFT), (EVEN, LINE), (LINE, EVEN))
+PRODUCTS = ((LINE, LINE), (LINE, EVEN), (SOFT, SOFT), (EVEN, LINE))
+SPARSE = 0.95  # a feature with one value in this share of its rows gets no curves
+BLOCK_CELLS = 2**20  # features are shaped this many cells at a time, which bounds the temporaries
 
 Term = tuple[int, ...]  # (shape, feature), repeated for each factor of a product
 
@@ -38,8 +42,7 @@ def shapes_of(values: Floats) -> Floats:
     table[EVEN] = 2 * table[SOFT] ** 2 - 1
     for shape in range(EVEN + 1, SHAPES):  # cos (k+1)t = 2 cos t cos kt − cos (k−1)t
         table[shape] = 2 * table[SOFT] * table[shape - 1] - table[shape - 2]
-    for curves in table[SQUARE:]:
-        _standardise(curves)
+    _standardise(table[SQUARE:].reshape(-1, values.shape[1]))
     return table
 
 
@@ -51,54 +54,86 @@ def _standardise(vectors: Floats) -> None:
 
 @dataclass(frozen=True)
 class Dictionary:
-    table: Floats  # (shapes, features, rows)
-    curved: Mask  # (features,): has more than two values, so that its curves differ from its line
+    vectors: Floats  # (vectors, rows): every line, then each further shape of the curved features, then zeros
+    index: Indices  # (shapes, features): where each shape is among the vectors
+    curved: Mask  # (features,): has enough values for its curves to differ from its line
+    clusters: Clusters | None = None
 
     @classmethod
     def of(cls, values: Floats) -> "Dictionary":
-        table = shapes_of(values)
+        features, rows = values.shape
         low, high = values.min(axis=1, keepdims=True), values.max(axis=1, keepdims=True)
-        curved = ((values > low) & (values < high)).any(axis=1)
-        table[SQUARE:, ~curved] = 0
-        return cls(table, curved)
+        usual = np.median(values[:, :: -(-rows // 101)][:, :101], axis=1, keepdims=True)
+        curved = ((values > low) & (values < high)).any(axis=1) & ((values == usual).mean(axis=1) < SPARSE)
+        bent = np.flatnonzero(curved)
+        vectors = np.zeros((features + (SHAPES - 1) * len(bent) + 1, rows), np.float32)
+        index = np.full((SHAPES, features), len(vectors) - 1)
+        index[LINE] = np.arange(features)
+        index[SQUARE:, bent] = np.arange(features, len(vectors) - 1).reshape(SHAPES - 1, -1)
+        vectors[:features] = values
+        _standardise(vectors[:features])
+        for block in (
+            np.array_split(bent, min(len(bent) * rows // BLOCK_CELLS + 1, len(bent))) if len(bent) else ()
+        ):
+            vectors[index[SQUARE:, block]] = shapes_of(values[block])[SQUARE:]
+        return cls(vectors, index, curved)
 
     @property
     def features(self) -> int:
-        return self.table.shape[1]
+        return len(self.curved)
 
     @property
     def rows(self) -> int:
-        return self.table.shape[2]
+        return self.vectors.shape[1]
+
+    @property
+    def lines(self) -> Floats:
+        return self.vectors[: self.features]
+
+    def on(self, rows: Mask) -> "Dictionary":
+        clusters = self.clusters and self.clusters.on(rows)
+        return replace(self, vectors=self.vectors.compress(rows, axis=1), clusters=clusters)
+
+    def design_effect(self, vector: Floats) -> float:
+        return 1.0 if self.clusters is None else self.clusters.design_effect(vector)
+
+    def take(self, shapes: Any, features: Any) -> Floats:
+        """The given shapes of the given features, indexed as an array would be."""
+        return self.vectors[self.index[shapes, features]]
 
     def evaluate(self, terms: list[Term]) -> Floats:
         """The terms' values, (terms, rows)."""
         values = np.empty((len(terms), self.rows))
         for row, term in zip(values, terms, strict=True):
-            row[:] = self.table[term[:2]]
+            row[:] = self.take(*term[:2])
             for factor in range(2, len(term), 2):
-                row *= self.table[term[factor : factor + 2]]
+                row *= self.take(*term[factor : factor + 2])
         return values
 
     def single_scores(self, residuals: Floats) -> Floats:
         """Rough z-scores of every shape against each residual: (shapes, features, residuals)."""
-        scores = self.table.reshape(-1, self.rows) @ _unit(residuals).T
-        return scores.reshape(SHAPES, self.features, -1)
+        return (self.vectors @ _unit(residuals.astype(np.float32)).T)[self.index]
 
     def product_scores(self, residual: Floats, partners: Indices) -> Floats:
         """Rough z-scores of every feature times each partner: (products, features, partners)."""
         residual = residual.astype(np.float32)
-        scores = np.stack(
-            [self.table[own] @ _unit(self.table[other, partners] * residual).T for own, other in PRODUCTS]
-        )
+        probes = {shape: _unit(self.take(shape, partners) * residual) for shape in (LINE, SOFT, EVEN)}
+        scores = np.zeros((len(PRODUCTS), self.features, len(partners)), np.float32)
+        count = np.count_nonzero(self.curved)
+        for kind, (own, other) in enumerate(PRODUCTS):
+            if own == LINE:
+                scores[kind] = self.lines @ probes[other].T
+            else:
+                start = self.features + (own - 1) * count
+                scores[kind, self.curved] = self.vectors[start : start + count] @ probes[other].T
         scores[:, partners, np.arange(len(partners))] = 0
         return scores
 
     def all_pair_scores(self, residual: Floats, rows: Indices) -> Floats:
         """Rough z-scores of all products of two bounded lines on some rows, (features, features)."""
-        soft = np.where(self.curved[:, None], self.table[SOFT][:, rows], self.table[LINE][:, rows])
-        return np.triu((soft * _unit(residual[None, rows])) @ soft.T, 1)
+        soft = self.vectors[np.ix_(np.where(self.curved, self.index[SOFT], self.index[LINE]), rows)]
+        return np.triu((soft * _unit(residual[None, rows].astype(np.float32))) @ soft.T, 1)
 
 
-def _unit(residuals: Floats) -> Floats:
-    norms = np.linalg.norm(residuals, axis=1, keepdims=True)
-    return (residuals / np.maximum(norms, 1e-30)).astype(np.float32)
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-20)[:, None]

@@ -1,4 +1,4 @@
-"""Run the careful test for columns or sets: choose rows, model the column, examine, and look again if need be."""
+"""The careful test of a column or set: choose rows, model the column, examine, and perhaps look again."""
 
 from dataclasses import dataclass, replace
 
@@ -61,10 +61,7 @@ def _try(
         view = view.on(complete)
         model = model_column(view, tested, columns)
     evidence = examine(view, model, rng)
-    promising = (
-        min(evidence.linear, evidence.smooth, evidence.learned, evidence.pairwise.min(initial=1) * 5) < 0.1
-    )
-    entangled = entangled_with(view, model) if promising else tested[:0]
+    entangled = entangled_with(view, model) if evidence.is_promising else tested[:0]
     return Trial(columns, tested, rows, evidence, model.unexplained, entangled)
 
 

@@ -11,14 +11,16 @@ from bayesieve.network.likelihoods import Likelihood
 from bayesieve.network.model import start_member
 from bayesieve.network.recipe import Recipe
 from bayesieve.network.training import TrainingRows, train
-from bayesieve.selection.background import outcome_search
-from bayesieve.selection.ensemble import Ensemble, Problem
-from bayesieve.selection.pursuit import features_in, pursue
-from bayesieve.selection.span import Span
+from bayesieve.selection.background import outcome_terms
+from bayesieve.selection.ensemble import Ensemble
+from bayesieve.selection.problem import Problem
+from bayesieve.selection.pursuit import features_in
 from bayesieve.selection.terms import Dictionary
 
 WIDTHS = (16, 32, 64, 128, 256)  # few, so that few shapes are ever compiled
 ALL_FIT = 32  # up to this many features, every member sees them all
+
+Report = Callable[[float], None]  # called with the share of the work that is done
 
 
 class Lesson(NamedTuple):
@@ -26,7 +28,8 @@ class Lesson(NamedTuple):
 
     features: Indices
     rows: Mask
-    target: Floats  # (outputs, all rows)
+    target: Floats  # on all rows
+    design_effect: float = 1.0  # rows that are worth one independent row
 
 
 def fit_ensemble(
@@ -35,39 +38,55 @@ def fit_ensemble(
     fold: Indices,
     recipe: Recipe,
     rng: np.random.Generator,
-    report: Callable[[float], None],
+    report: Report,
 ) -> Ensemble:
     training = [fold != index for index in range(fold.max() + 1)]
-    lessons = [Lesson(admit(dictionary, problem.target, rows), rows, problem.target) for rows in training]
-    return Ensemble(train_members(problem.values, lessons, problem.likelihood, recipe, rng, report), fold)
+    lessons = [Lesson(admit(problem, dictionary, rows), rows, problem.target) for rows in training]
+    return Ensemble(train_members(problem, lessons, problem.likelihood, recipe, rng, report), fold)
 
 
-def admit(dictionary: Dictionary, target: Floats, rows: Mask) -> Indices:
+def admit(problem: Problem, dictionary: Dictionary, rows: Mask) -> Indices:
     """The features whose terms predict the target on these rows. The set grows until no signal is left."""
     if dictionary.features <= ALL_FIT:
         return np.arange(dictionary.features)
-    search = outcome_search(dictionary, len(target))
-    _, terms = pursue(search, Span.of_constant(rows.astype(float)), target * rows, [])
-    return np.array(features_in(terms)[: WIDTHS[-1]], int)
+    found = features_in(outcome_terms(problem, dictionary, rows)[1])
+    companions = problem.features_of(np.intersect1d(problem.column[found], problem.tied))
+    return np.array(list(dict.fromkeys([*found, *companions]))[: WIDTHS[-1]], int)
 
 
 def train_members(
-    values: Floats,
+    problem: Problem,
     lessons: list[Lesson],
     likelihood: Likelihood,
     recipe: Recipe,
     rng: np.random.Generator,
-    report: Callable[[float], None] = lambda share: None,
+    report: Report = lambda share: None,
 ) -> list[Member]:
     """Train one network for each lesson, side by side, and prune them."""
-    width = next(width for width in WIDTHS if width >= max(len(lesson.features) for lesson in lessons))
+    widest = max(len(lesson.features) for lesson in lessons)
+    width = next((width for width in WIDTHS if width >= widest), widest)
     data, starts, slots = [], [], []
-    for features, rows, target in lessons:
+    for features, rows, target, design_effect in lessons:
         inputs = np.zeros((rows.sum(), width), np.float32)
-        inputs[:, : len(features)] = values[features][:, rows].T
-        data.append(TrainingRows(inputs, np.ascontiguousarray(target[:, rows].T, np.float32), len(inputs)))
-        bias = likelihood.link(target[:, rows].mean(axis=1, keepdims=True))[:, 0]
-        starts.append(start_member(recipe, width, bias, rng))
+        inputs[:, : len(features)] = problem.values[features].compress(rows, axis=1).T
+        outcomes = np.ascontiguousarray(target[:, rows].T, np.float32)
+        data.append(
+            TrainingRows(
+                inputs, outcomes, len(inputs) / design_effect, _shared_gates(problem, features, width)
+            )
+        )
+        starts.append(start_member(recipe, width, likelihood.start(target[:, rows]), rng))
         slots.append(np.pad(features, (0, width - len(features)), constant_values=-1))
     posteriors = train(starts, data, likelihood, recipe, rng, report)
     return [prune(*pair, recipe.architecture) for pair in zip(posteriors, slots, strict=True)]
+
+
+def _shared_gates(problem: Problem, features: Indices, width: int) -> Indices | None:
+    """For each slot, the slot whose gate it uses: the first of its group."""
+    if not problem.tied:
+        return None
+    gate = np.arange(width, dtype=np.int32)
+    for column in problem.tied:
+        together = np.flatnonzero(problem.column[features] == column)
+        gate[together] = together[:1]
+    return gate

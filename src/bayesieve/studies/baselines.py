@@ -7,16 +7,19 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from bayesieve.arrays import Floats
+from bayesieve.errors import SieveError
 from bayesieve.selection.multiplicity import q_values
 from bayesieve.studies.scenarios import Replicate
 from bayesieve.studies.scoring import Answer
 
 
-def ols_p_values(X: pd.DataFrame, y: pd.Series) -> Floats:
+def ols_p_values(X: pd.DataFrame, y: pd.Series | pd.DataFrame) -> Floats:
     """An F test of each column; all ones if there are no more rows than coefficients.
 
     Gaps are filled with the mean, and categories become indicators.
     """
+    if isinstance(y, pd.DataFrame) or y.dtype.kind not in "biuf":
+        raise SieveError("OLS takes one numeric or yes/no target.")
     blocks = [
         column.astype(float).fillna(column.mean()).fillna(0).to_numpy()[:, None]
         if pd.api.types.is_numeric_dtype(column)

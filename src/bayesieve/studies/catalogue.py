@@ -4,11 +4,12 @@ import numpy as np
 
 from bayesieve.errors import SieveError
 from bayesieve.studies.messy import MESSY
+from bayesieve.studies.outcomes import OUTCOMES
 from bayesieve.studies.scenarios import BENCHMARKS, Replicate, Scenario
 from bayesieve.studies.stress import STRESS
 from bayesieve.tables.limits import check_size
 
-SCENARIOS: dict[str, Scenario] = BENCHMARKS | STRESS | MESSY
+SCENARIOS: dict[str, Scenario] = BENCHMARKS | STRESS | MESSY | OUTCOMES
 
 
 def find_scenario(name: str) -> Scenario:

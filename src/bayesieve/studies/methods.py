@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve
-from bayesieve.estimators.classifier import SieveClassifier
+from bayesieve.estimators.catalogue import ESTIMATORS
 from bayesieve.estimators.regressor import SieveRegressor
 from bayesieve.estimators.settings import check_settings
 from bayesieve.studies.baselines import ols, ols_bh
@@ -63,9 +63,15 @@ class SieveMethod:
     settings: dict[str, Any] = field(default_factory=dict)
 
     def fit(self, data: Replicate, seed: int) -> Sieve:
-        classes = data.y.dtype.kind not in "iuf" or data.y.nunique() == 2
-        estimator = SieveClassifier if classes else SieveRegressor
-        return estimator(**{"random_state": seed} | self.settings).fit(data.X, data.y)
+        outcome = data.outcome
+        if outcome == "auto":
+            classes = isinstance(data.y, pd.Series) and (
+                data.y.dtype.kind not in "iuf" or data.y.nunique() == 2
+            )
+            outcome = "multiclass" if classes else "continuous"
+        settings: dict[str, Any] = {"random_state": seed, "curves": data.curves} | self.settings
+        extras = {} if data.exposure is None else {"exposure": data.exposure}
+        return ESTIMATORS[outcome](**settings).fit(data.X, data.y, cluster=data.cluster, **extras)
 
     def __call__(self, data: Replicate, seed: int, levels: Sequence[float]) -> list[Answer]:
         sieve = self.fit(data, seed)

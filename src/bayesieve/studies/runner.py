@@ -50,13 +50,15 @@ def run_study(
     """A row for each scenario, size, method, level and replicate; `summarise` averages them.
 
     A replicate's data and seed depend on `seed` and its number alone. With a `store` file, a study that
-    was stopped, or is asked for more, computes only what is not there yet. `cluster` is a Dask scheduler's address.
+    was stopped, or is asked for more, computes only what is not there yet.
+    `cluster` is a Dask scheduler's address.
     """
     from bayesieve.studies.methods import as_method  # loads JAX, which `simulate` has no use for
 
     if replicates < 1 or jobs == 0 or not all(0 < level < 1 for level in levels):
         raise SieveError(
-            f"A study needs replicates ≥ 1, jobs ≠ 0 and levels between 0 and 1, not {replicates}, {jobs} and {list(levels)}."
+            "A study needs replicates ≥ 1, jobs ≠ 0 and levels between 0 and 1, "
+            f"not {replicates}, {jobs} and {list(levels)}."
         )
     draws = {name: find_scenario(s) if isinstance(s, str) else s for name, s in _named(scenarios).items()}
     runs = {name: as_method(method) for name, method in _named(methods).items()}

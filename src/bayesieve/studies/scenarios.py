@@ -18,8 +18,17 @@ class Replicate:
     """One simulated data set. `truth` holds the positions of the columns that matter."""
 
     X: pd.DataFrame
-    y: pd.Series
+    y: pd.Series | pd.DataFrame
     truth: tuple[int, ...]
+    outcome: str = "auto"  # or "count" or "survival"
+    exposure: Floats | None = None
+    cluster: np.ndarray | None = None
+    curves: dict[str, list[int]] | None = None  # each counts as one column, when answers are scored
+
+    def as_table(self) -> pd.DataFrame:
+        extras = {"exposure": self.exposure, "cluster": self.cluster}
+        table = self.X.assign(**{name: values for name, values in extras.items() if values is not None})
+        return pd.concat([table, self.y], axis=1)
 
     @classmethod
     def of(cls, drawn: Any) -> "Replicate":
@@ -28,7 +37,8 @@ class Replicate:
             return drawn
         if not (isinstance(drawn, tuple) and len(drawn) == 3):
             raise SieveError("A scenario must return a Replicate or a tuple (X, y, truth).")
-        X, y, truth = pd.DataFrame(drawn[0]), pd.Series(drawn[1]), np.asarray(list(drawn[2]))
+        X, truth = pd.DataFrame(drawn[0]), np.asarray(list(drawn[2]))
+        y = pd.Series(drawn[1]) if np.ndim(drawn[1]) == 1 else pd.DataFrame(drawn[1])
         if truth.dtype == bool:
             truth = np.flatnonzero(truth)
         elif truth.dtype.kind != "i":

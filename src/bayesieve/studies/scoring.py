@@ -28,17 +28,21 @@ class Answer:
 
 def score(answer: Answer, data: Replicate) -> dict[str, float]:
     """A set is a false discovery if none of its columns is true."""
-    truth = set(data.truth)
-    false = [columns for columns in answer.sets if truth.isdisjoint(columns)]
-    found = truth & {j for columns in answer.sets if len(columns) <= LARGEST_USEFUL_SET for j in columns}
+    unit = np.arange(data.X.shape[1])
+    for columns in (data.curves or {}).values():
+        unit[columns] = columns[0]
+    truth = set(unit[list(data.truth)])
+    sets = {frozenset(unit[list(columns)]) for columns in answer.sets}
+    false = [columns for columns in sets if truth.isdisjoint(columns)]
+    found = truth & {j for columns in sets if len(columns) <= LARGEST_USEFUL_SET for j in columns}
     return {
         "TP": len(found),
         "FP": len(false),
-        "TN": data.X.shape[1] - len(truth) - sum(map(len, false)),
+        "TN": len(set(unit)) - len(truth) - sum(map(len, false)),
         "FN": len(truth) - len(found),
         "power": len(found) / len(truth) if truth else np.nan,
-        "FDR": len(false) / max(len(answer.sets), 1),
-        "set_size": float(np.mean([len(columns) for columns in answer.sets])) if answer.sets else np.nan,
+        "FDR": len(false) / max(len(sets), 1),
+        "set_size": float(np.mean([len(columns) for columns in sets])) if sets else np.nan,
         **answer.measures,
     }
 

@@ -35,8 +35,10 @@ def open_store(path: str | Path | None) -> Iterator[Store]:
         with closing(sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None)) as database:
             if database.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,):
                 database.executescript(
-                    f"BEGIN IMMEDIATE; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-                    "CREATE TABLE IF NOT EXISTS replicates (key TEXT PRIMARY KEY, records TEXT NOT NULL); COMMIT;"
+                    f"BEGIN IMMEDIATE; PRAGMA application_id = {APPLICATION_ID};"
+                    f"PRAGMA user_version = {FORMAT_VERSION};"
+                    "CREATE TABLE IF NOT EXISTS replicates (key TEXT PRIMARY KEY, records TEXT NOT NULL);"
+                    "COMMIT;"
                 )
             if database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
                 raise SieveError(f"{path} is a database of something else, not a study.")

@@ -135,8 +135,9 @@ def _parse_distinct(
             row = int(stray[codes].argmax())
             cell = cells[codes[row]][:40]
             raise SieveError(
-                f'Column "{name}" holds {kind}s, but "{cell}" {_place(row, lines)}. Correct it, call it missing '
-                "(--missing), or read the column as categories (--category, or pandas' category type)."
+                f'Column "{name}" holds {kind}s, but "{cell}" {_place(row, lines)}. '
+                "Correct it, call it missing (--missing), "
+                "or read the column as categories (--category, or pandas' category type)."
             )
     return words
 

@@ -35,7 +35,7 @@ def original_rows(columns: list[pd.Series]) -> Mask:
 
 
 def _pairs_by_chance(columns: list[pd.Series], total: Indices, keep: Mask, identical: float) -> float:
-    """Identical pairs to expect. Where rows coincide, others differ in just one column; copies have no such kin."""
+    """Identical pairs to expect. Where rows coincide by chance, others differ in just one column."""
     pairs = keep.sum() * (keep.sum() - 1) / 2
     if_independent, from_near_misses = pairs, 0.0
     for index, column in enumerate(columns):

@@ -92,7 +92,9 @@ def _parse(data: bytes, separator: str, quote: str, width: int) -> Grid:
             pa.BufferReader(data),
             # Rows are only numbered when one thread reads them.
             arrow_csv.ReadOptions(use_threads=False, column_names=names, block_size=BLOCK_BYTES),
-            arrow_csv.ParseOptions(delimiter=separator, quote_char=quote,
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                quote_char=quote,
                 newlines_in_values=quoted,
                 ignore_empty_lines=False,
                 invalid_row_handler=hold,

@@ -2,51 +2,106 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesieve.arrays import Floats, Indices
+from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.tables.columns import Coder
+from bayesieve.tables.curves import Curve
 from bayesieve.tables.kinds import fit_coder, with_parsed_text
 from bayesieve.tables.limits import check_size
+from bayesieve.tables.roles import Roles
+
+
+@dataclass(frozen=True)
+class Part:
+    """A coder with its column of the table, or a curve with its many."""
+
+    coder: Coder | Curve
+    places: list[int]
+    unit: int  # what is selected or not as one: a column, a declared group or a curve
+    features: slice
+
+    def cells(self, table: pd.DataFrame) -> Any:
+        return table.iloc[:, self.places if isinstance(self.coder, Curve) else self.places[0]]
 
 
 @dataclass(frozen=True)
 class Encoder:
-    coders: list[Coder]
-    positions: list[int]  # the place in the table of each coder's column
+    parts: list[Part]
+    labels: list[str]  # each unit's name
     set_aside: dict[int, str]  # the reason, by place
 
     @classmethod
-    def fit(cls, table: pd.DataFrame, named: bool) -> "Encoder":
-        fitted = dict(enumerate(fit_coder(column, named) for _, column in table.items()))
-        coders = {place: coder for place, coder in fitted.items() if not isinstance(coder, str)}
-        reasons = {place: reason for place, reason in fitted.items() if isinstance(reason, str)}
-        return cls(list(coders.values()), list(coders), reasons)
+    def fit(cls, table: pd.DataFrame, named: bool, roles: Roles) -> "Encoder":
+        declared = {place: name for name, places in (roles.groups | roles.curves).items() for place in places}
+        units: dict[object, tuple[int, str]] = {}
+        parts: list[Part] = []
+        set_aside = dict.fromkeys(roles.cluster, "the clusters")
+        for place, (name, column) in enumerate(table.items()):
+            group = declared.get(place)
+            places = roles.curves.get(group or "", [place])
+            if place in set_aside or place != min(places):
+                continue
+            if group in roles.curves:
+                coder: Coder | Curve | str = Curve.fit(table.iloc[:, places], group)
+            else:
+                coder = fit_coder(column, named and group is None and place not in roles.keep)
+            if isinstance(coder, str):
+                set_aside[place] = coder
+                continue
+            unit, _ = units.setdefault(group or place, (len(units), group or str(name)))
+            start = parts[-1].features.stop if parts else 0
+            parts.append(Part(coder, places, unit, slice(start, start + coder.width)))
+        return cls(parts, [label for _, label in units.values()], set_aside)
 
     @cached_property
-    def column(self) -> Indices:
-        """The coder that each feature comes from."""
-        return np.repeat(np.arange(len(self.coders)), [coder.width for coder in self.coders])
+    def part(self) -> Indices:
+        """The part that each feature comes from."""
+        return np.repeat(np.arange(len(self.parts)), [part.coder.width for part in self.parts])
 
-    def features_of(self, index: int) -> slice:
-        return slice(*np.searchsorted(self.column, [index, index + 1]))
+    @cached_property
+    def unit(self) -> Indices:
+        """The unit that each feature belongs to."""
+        return np.array([part.unit for part in self.parts])[self.part]
+
+    def unit_of_columns(self, columns: int) -> Indices:
+        """The unit of each of the table's columns, or −1 for one that was set aside."""
+        units = np.full(columns, -1)
+        for part in self.parts:
+            units[part.places] = part.unit
+        return units
 
     def encode(self, table: pd.DataFrame) -> Floats:
         """All features, for training: (features, rows) in float32."""
-        check_size(len(table), len(self.column), "features")
-        values = np.empty((len(self.column), len(table)), np.float32)
-        for index, (coder, place) in enumerate(zip(self.coders, self.positions, strict=True)):
-            values[self.features_of(index)] = coder.encode(table.iloc[:, place])
+        check_size(len(table), len(self.part), "features")
+        values = np.empty((len(self.part), len(table)), np.float32)
+        for part in self.parts:
+            values[part.features] = part.coder.encode(part.cells(table))
         return values
 
     def encode_some(self, table: pd.DataFrame, features: Indices) -> Floats:
-        """The listed features, for prediction: (features, rows) in float64."""
+        """The listed features of new rows, for prediction: (features, rows) in float64."""
         values = np.empty((len(features), len(table)))
-        for index in np.unique(self.column[features]):
-            wanted = self.column[features] == index
-            coder, column = self.coders[index], table.iloc[:, self.positions[index]]
-            block = coder.encode(with_parsed_text(column, text=coder.kind == "category"))
-            values[wanted] = block[features[wanted] - self.features_of(index).start]
+        for index in np.unique(self.part[features]):
+            part, wanted = self.parts[index], self.part[features] == index
+            cells = part.cells(table)
+            if isinstance(cells, pd.Series):
+                cells = with_parsed_text(cells, text=part.coder.kind == "category")
+            values[wanted] = part.coder.encode(cells)[features[wanted] - part.features.start]
         return values
+
+    def gaps(self, table: pd.DataFrame) -> tuple[dict[int, Mask], dict[int, int]]:
+        """The rows that each incomplete unit lacks, and the feature that marks them in a numeric column."""
+        empty = table.isna().to_numpy()
+        sizes = np.bincount([part.unit for part in self.parts])
+        missing: dict[int, Mask] = {}
+        marks = {}
+        for part in self.parts:
+            if (rows := empty[:, part.places].all(axis=1)).any():
+                missing[part.unit] = rows | missing.get(part.unit, False)
+                if part.coder.marks_gaps and sizes[part.unit] == 1:
+                    marks[part.unit] = part.features.stop - 1
+        return missing, marks

@@ -89,7 +89,7 @@ def find_table(grid: Grid, header: bool | None, skip: int | None) -> tuple[list[
         notes.append(f"Skipped {len(names) - len(used)} empty column(s).")
     for row in np.flatnonzero((grid.fields <= used[-1]) | (grid.fields > len(names)))[:1]:
         raise SieveError(
-            f"has {grid.fields[row]} field(s) on line {grid.lines[row]}, where other rows have {used[-1] + 1}."
+            f"has {grid.fields[row]} field(s) on line {grid.lines[row]}, where others have {used[-1] + 1}."
         )
     names = [names[j] or f"Unnamed: {j}" for j in used]
     return names, replace(grid, cells=grid.cells.select(used)), notes

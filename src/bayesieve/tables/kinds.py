@@ -30,7 +30,7 @@ def with_plain_type(column: pd.Series) -> pd.Series:
 
 
 def with_parsed_text(column: pd.Series, text: bool = False) -> pd.Series:
-    """Read a text column as a file's would be: unless it is known to be `text`, it may hold numbers or dates."""
+    """Read a text column as a file's would be: unless known to be `text`, it may hold numbers or dates."""
     if not isinstance(column.dtype, pd.StringDtype):
         return column
     name, cells = str(column.name), pa.table([column], ["cells"])[0]

@@ -39,8 +39,8 @@ class Prior(Protocol):
     """A prior on the scale z that the weights leaving one unit share."""
 
     @property
-    def threshold(self) -> float:
-        """The default `closure` above which a gate counts as closed."""
+    def threshold(self) -> float | None:
+        """The `closure` above which a gate counts as closed; None if that must come from the fit."""
 
     def start(self, inputs: int, log_variance: float) -> Gates:
         """Open gates: z near 1."""

@@ -13,7 +13,6 @@ from bayesieve.network.priors.log_normal import LogNormalGates, kl_gamma, kl_inv
 
 @dataclass(frozen=True)
 class Horseshoe(LogNormalGates):
-    threshold: float = 4.0
     tau: float = 0.01
 
     def start(self, inputs: int, log_variance: float) -> Gates:

@@ -1,6 +1,5 @@
 """The Bayesian group lasso: z² is exponential."""
 
-import math
 from dataclasses import dataclass
 
 import jax.numpy as jnp
@@ -12,11 +11,10 @@ from bayesieve.network.priors.log_normal import LogNormalGates, kl_gamma
 
 @dataclass(frozen=True)
 class Lasso(LogNormalGates):
-    threshold: float = 3.0
     scale: float = 0.02
 
     def start(self, inputs: int, log_variance: float) -> Gates:
-        return local_gates(inputs, math.log(1.0), log_variance)
+        return local_gates(inputs, 0.0, log_variance)
 
     def kl(self, gates: Gates) -> Array:
         return jnp.sum(kl_gamma(gates.local, 1.0, self.scale))

@@ -1,6 +1,7 @@
 """Priors whose z² is a product of positive factors, each with a log-normal posterior."""
 
 import math
+from typing import ClassVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -31,6 +32,9 @@ def log_gate(gates: Gates) -> Moments:
 
 class LogNormalGates:
     """Everything that follows from log z being normal."""
+
+    # A gate trades its size against its weights', so no fixed size marks it as closed.
+    threshold: ClassVar[None] = None
 
     def sample(self, gates: Gates, noise: Array) -> Array:
         mean, variance = log_gate(gates)

@@ -1,0 +1,65 @@
+"""The sieve as a study method that records, from one fit, all that the page reports."""
+
+import inspect
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from bayesieve.studies import SCENARIOS, Answer, Replicate
+from bayesieve.studies.methods import SieveMethod, selected_sets
+
+NEW_ROWS = 500
+TAILS = (0.05, 0.01, 0.001)
+
+
+@dataclass(frozen=True)
+class WithNewRows(Replicate):
+    new: tuple | None = None
+
+
+@dataclass(frozen=True)
+class Extended:
+    """A built-in scenario, with further rows that no method trains on."""
+
+    name: str
+
+    def __call__(self, rng):
+        scenario = SCENARIOS[self.name]
+        rows = inspect.signature(scenario).parameters["n"].default
+        data = scenario(rng, n=rows + NEW_ROWS)
+        return WithNewRows(data.X[:rows], data.y[:rows], data.truth, new=(data.X[rows:], data.y[rows:]))
+
+
+@dataclass(frozen=True)
+class Shuffled:
+    """A real table with its target shuffled, so that every column is null."""
+
+    table: object
+    target: str
+
+    def __call__(self, rng):
+        y = self.table[self.target]
+        return Replicate(self.table.drop(columns=self.target), y.iloc[rng.permutation(len(y))], ())
+
+
+@dataclass(frozen=True)
+class Measured:
+    settings: dict = field(default_factory=dict)
+
+    def __call__(self, data, seed, levels):
+        sieve = SieveMethod(self.settings).fit(data, seed)
+        results = sieve.results_
+        null = results[~results["set"].isin(results["set"].iloc[list(data.truth)])].drop_duplicates("set")
+        measures = {f"below {tail}": float((null["p_value"] < tail).mean()) for tail in TAILS}
+        measures["weights"] = float(np.mean([network.size for network in sieve.networks_]))
+        if getattr(data, "new", None):
+            X, y = data.new
+            low, high = sieve.predict_interval(X).T
+            measures |= {
+                "coverage": float(((low <= y) & (y <= high)).mean()),
+                "error": float(np.mean((sieve.predict(X) - y) ** 2)),
+            }
+        answers = [Answer(selected_sets(sieve.select(level)), level) for level in levels]
+        answers = [replace(answer, measures=measures) for answer in answers]
+        rules = ["round-off"] if sieve.gates == "neurons" else ["gate", "round-off"]
+        return answers + [Answer.of_mask(sieve.select(rule=rule)["selected"], 0.1, rule) for rule in rules]

@@ -1,0 +1,235 @@
+"""Each table of docs/benchmarks.md, as a function of the study runner."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import peers
+import real_data
+import shared_data
+import timing
+from linear_models import matching_linear_model
+from measured import TAILS, Extended, Measured, Shuffled
+
+from bayesieve import SieveRegressor
+from bayesieve.studies import planted, simulate
+from bayesieve.studies.messy import MESSY, doubled, with_gaps
+from bayesieve.studies.outcomes import OUTCOMES
+from bayesieve.studies.stress import STRESS
+
+LEVELS = (0.05, 0.1, 0.2)
+TARGETS = {
+    "linear": 0.99,
+    "friedman": 0.99,
+    "waves": 0.99,
+    "products": 0.99,
+    "products-wide": 0.99,
+    "mixed": 0.85,
+    "weak-linear": 0.82,
+    "liang": 0.95,
+}
+CLASSES = ["friedman-binary", "mixed-binary", "mixed-rare", "null-binary", "null-rare"]
+SIEVE = {"bayesieve": Measured()}
+# The slow peers get few replicates, on few scenarios.
+PEER_PLANS = {
+    "DART": (8, [*TARGETS, "null"]),
+    "knockoffs": (8, ["friedman", "waves", "products", "mixed", "weak-linear", "null"]),
+    "hidimstat": (2, ["friedman", "waves", "products", "mixed", "weak-linear", "null"]),
+    "Boruta": (1, ["friedman", "mixed"]),
+    "LassoNet": (1, ["friedman", "mixed"]),
+}
+VARIANTS = {
+    "default: normal-Jeffreys, both, (24, 12)": {},
+    "horseshoe": {"prior": "horseshoe"},
+    "lasso": {"prior": "lasso"},
+    "spike-and-slab": {"prior": "spike-and-slab"},
+    "gates on inputs only": {"gates": "inputs"},
+    "gates on neurons only": {"gates": "neurons"},
+    "one layer of 8": {"hidden": (8,)},
+    "layers of (64, 32)": {"hidden": (64, 32)},
+    "the exact bound": {"exact_bound": True},
+}
+
+
+def _extended(names):
+    return {name: Extended(name) for name in names}
+
+
+def _at(summary, method="bayesieve", level=0.1):
+    return summary[(summary["method"] == method) & (summary["level"] == level)].set_index("scenario")
+
+
+def _with_error(rows, measure):
+    cells = zip(rows[measure], rows[f"{measure}_se"], strict=True)
+    return pd.Series(["" if np.isnan(mean) else f"{mean:.3f} ± {se:.3f}" for mean, se in cells], rows.index)
+
+
+def _pair(rows):
+    cells = zip(rows["power"], rows["FDR"], strict=True)
+    return pd.Series([f"{'–' if np.isnan(p) else f'{p:.2f}'} / {f:.2f}" for p, f in cells], rows.index)
+
+
+def _error_rates(summary):
+    rows = _at(summary)
+    table = {"replicates": rows["replicates"], "power at 0.1": _with_error(rows, "power")}
+    table |= {f"FDR at {level}": _with_error(_at(summary, level=level), "FDR") for level in LEVELS}
+    shares = rows[[f"below {tail}" for tail in TAILS]] / TAILS
+    table["null p, observed ÷ expected"] = shares.apply(
+        lambda row: ", ".join(f"{x:.1f}" for x in row), axis=1
+    )
+    return pd.DataFrame(table)
+
+
+def _main(run):
+    return run(_extended(TARGETS), SIEVE, 200, LEVELS)
+
+
+def scenarios(run):
+    summary = _main(run)
+    table = _error_rates(summary)
+    table.insert(2, "target", pd.Series(TARGETS))
+    return table.assign(coverage=_at(summary)["coverage"].map("{:.3f}".format))
+
+
+def stress(run):
+    summary = run(_extended(["null", "proxies", "uneven", *STRESS]), SIEVE, 100, LEVELS)
+    return _error_rates(summary).assign(coverage=_at(summary)["coverage"].map("{:.3f}".format))
+
+
+def classes(run):
+    return _error_rates(run(CLASSES, SIEVE, 100, LEVELS))
+
+
+def messy(run):
+    return _error_rates(run(list(MESSY), SIEVE, 100, LEVELS))
+
+
+def real_columns(run):
+    tables = shared_data.planting_tables()
+    chosen = {name: planted(table) for name, table in tables.items()}
+    chosen["adult-gaps"], chosen["adult-twice"] = with_gaps(chosen["adult"]), doubled(chosen["adult"])
+    chosen["titanic-shuffled"] = Shuffled(shared_data.table("titanic/titanic.csv"), "Survived")
+    chosen["wine-shuffled"] = Shuffled(shared_data.table("wine_quality/winequality-red.csv"), "quality")
+    summary = run(chosen, SIEVE, 100, LEVELS)
+    return _error_rates(summary).assign(**{"set size": _at(summary)["set_size"].map("{:.1f}".format)})
+
+
+def outcomes(run):
+    summary = run(list(OUTCOMES), SIEVE | {"linear": matching_linear_model}, 100, (0.1,))
+    columns = {"bayesieve": "bayesieve", "linear model": "linear"}
+    return pd.DataFrame(
+        {
+            f"{label}: {measure}": _with_error(_at(summary, method), measure)
+            for label, method in columns.items()
+            for measure in ("power", "FDR")
+        }
+    )
+
+
+def against_peers(run):
+    table = {
+        "bayesieve": _pair(pd.concat([_at(_main(run)), _at(run(_extended(["null"]), SIEVE, 100, LEVELS))]))
+    }
+    table["OLS + BH (100)"] = _pair(
+        _at(run(_extended([*TARGETS, "null"]), ["ols-bh"], 100, (0.1,)), "ols-bh")
+    )
+    for name, (replicates, names) in PEER_PLANS.items():
+        if peers.installed(name):
+            summary = run(_extended(names), {name: peers.PEERS[name][1]}, replicates, (0.1,))
+            table[f"{name} ({replicates})"] = _pair(_at(summary, name))
+    return pd.DataFrame(table, index=table["bayesieve"].index)
+
+
+def rules(run):
+    summary = pd.concat([_main(run), run(_extended(["null", "proxies", "uneven"]), SIEVE, 100, LEVELS)])
+    methods = {"test": "bayesieve", "gate": "bayesieve gate", "round-off": "bayesieve round-off"}
+    return pd.DataFrame({rule: _pair(_at(summary, method)) for rule, method in methods.items()})
+
+
+def design(run):
+    names, rows = ["friedman", "mixed"], {}
+    summary = run(_extended(names), {label: Measured(s) for label, s in VARIANTS.items()}, 20, (0.1,))
+    for label in VARIANTS:
+        cells = _at(summary, label)
+        rows[label] = {
+            f"{name}: {heading}": text[name]
+            for name in names
+            for heading, text in (
+                ("power / FDR", _pair(cells)),
+                ("test MSE", cells["error"].map("{:.2f}".format)),
+                ("weights", cells["weights"].map("{:.0f}".format)),
+            )
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("setting")
+
+
+def original(run):
+    rows = run(["linear"], {"OLS": "ols", "BH": "ols-bh", "Compression": "original"}, 50, (0.1,))
+    return rows.set_index("method")[["replicates", "TP", "FP", "TN", "FN", "power", "FDR"]].round(2)
+
+
+def stability(run):
+    """Four seeds, and a reordering of rows and of columns, on each of 15 data sets."""
+    overlaps = []
+    for number in range(15):
+        data, rng = simulate("mixed", 5000 + number), np.random.default_rng(number)
+        rows = rng.permutation(len(data.y))
+        tables = [(data.X, data.y, seed) for seed in range(4)]
+        tables += [
+            (data.X.iloc[rows], data.y.iloc[rows], 0),
+            (data.X.sample(frac=1, axis=1, random_state=rng), data.y, 0),
+        ]
+        chosen = [
+            set(SieveRegressor(random_state=seed).fit(X, y).get_feature_names_out()) for X, y, seed in tables
+        ]
+        pairs = [combinations(chosen[:4], 2), [(chosen[0], chosen[4])], [(chosen[0], chosen[5])]]
+        overlaps.append([np.mean([len(a & b) / len(a | b) for a, b in group]) for group in pairs])
+    table = pd.DataFrame(overlaps, columns=["another seed", "rows reordered", "columns reordered"])
+    return (
+        pd.DataFrame({"mean Jaccard": table.mean(), "standard error": table.sem()})
+        .round(3)
+        .rename_axis("change")
+    )
+
+
+def real(run):
+    checks = [
+        "hiv",
+        "finemapping",
+        "madelon",
+        "tecator",
+        "shuffled_spectrum",
+        "clustered_tables",
+        "gbsg",
+        "bike",
+        "mnist",
+    ]
+    rows = [row for check in checks for row in getattr(real_data, check)()]
+    return pd.DataFrame(rows, columns=["check", "result", "aim"]).set_index("check")
+
+
+def speed(run):
+    rows = [
+        *map(timing.fits, ["mixed", "linear", "liang-large", "tall"]),
+        timing.command("mixed"),
+        timing.reading(),
+    ]
+    return pd.DataFrame(rows).set_index("work").map(lambda value: "" if np.isnan(value) else f"{value:.2f} s")
+
+
+SECTIONS = [
+    scenarios,
+    stress,
+    classes,
+    messy,
+    real_columns,
+    outcomes,
+    against_peers,
+    rules,
+    design,
+    original,
+    stability,
+    real,
+    speed,
+]
+NEED_DATA = [real_columns, real]

@@ -1,0 +1,59 @@
+"""Rows that belong together: one subject's, or a block of neighbours in time."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from bayesieve.arrays import Floats, Indices, Mask
+
+FEWEST_BLOCKS = 30
+BLOCK_MEMORIES = 5  # a block is at least this many times the residual's design effect
+
+
+@dataclass(frozen=True)
+class Clusters:
+    labels: Indices  # (rows,): 0, 1, … with none unused
+
+    @classmethod
+    def of_blocks(cls, rows: int, length: int) -> "Clusters":
+        return cls(np.arange(rows) * (rows // length) // rows)
+
+    @cached_property
+    def sizes(self) -> Indices:
+        return np.bincount(self.labels)
+
+    @cached_property
+    def _membership(self) -> sparse.csr_array:
+        rows = len(self.labels)
+        return sparse.csr_array((np.ones(rows), (self.labels, np.arange(rows))))
+
+    def sums(self, vectors: Floats) -> Floats:
+        """(vectors, clusters) from (vectors, rows)."""
+        return (self._membership @ vectors.T).T
+
+    def design_effect(self, vector: Floats) -> float:
+        """How many rows of this vector are worth one independent row."""
+        centred = (vector - vector.mean())[None]
+        return max(float(np.sum(self.sums(centred) ** 2) / (np.sum(centred**2) + 1e-300)), 1.0)
+
+    def on(self, rows: Mask) -> "Clusters":
+        return Clusters(np.unique(self.labels[rows], return_inverse=True)[1])
+
+
+def block_length(residuals: Floats, lines: Floats) -> int:
+    """Rows to a block, if both the residual and some feature are serially dependent; else 0."""
+    rows = residuals.shape[1]
+    of_residual = np.sum(residuals[:, 1:] * residuals[:, :-1]) / np.sum(residuals**2)
+    of_features = np.einsum("ij,ij->i", lines[:, 1:], lines[:, :-1]).max() / rows
+    # A statistic's variance grows by about twice the product of the two correlations.
+    dependent = min(of_residual, of_features) > 4 / np.sqrt(rows) and of_residual * of_features > 0.05
+    if rows < 2 * FEWEST_BLOCKS or not dependent:
+        return 0
+    # The design effect climbs with the block's length until blocks outlast the dependence.
+    lengths = np.unique(np.geomspace(2, rows // FEWEST_BLOCKS, 16).round().astype(int))
+    blockings = (Clusters.of_blocks(rows, length) for length in lengths)
+    effects = np.array([max(map(blocks.design_effect, residuals)) for blocks in blockings])
+    levelled = lengths[np.argmax(effects >= 0.8 * effects.max())]
+    return int(min(max(levelled, BLOCK_MEMORIES * effects.max()), lengths[-1]))
