@@ -13,7 +13,7 @@ from measured import TAILS, Extended, Measured, Shuffled
 
 from bayesieve import SieveRegressor
 from bayesieve.studies import planted, simulate
-from bayesieve.studies.messy import MESSY, doubled, with_gaps
+from bayesieve.studies.messy import MESSY
 from bayesieve.studies.outcomes import OUTCOMES
 from bayesieve.studies.stress import STRESS
 
@@ -32,11 +32,11 @@ CLASSES = ["friedman-binary", "mixed-binary", "mixed-rare", "null-binary", "null
 SIEVE = {"bayesieve": Measured()}
 # The slow peers get few replicates, on few scenarios.
 PEER_PLANS = {
-    "DART": (8, [*TARGETS, "null"]),
+    "DART": (5, [*TARGETS, "null"]),
     "knockoffs": (8, ["friedman", "waves", "products", "mixed", "weak-linear", "null"]),
-    "hidimstat": (2, ["friedman", "waves", "products", "mixed", "weak-linear", "null"]),
-    "Boruta": (1, ["friedman", "mixed"]),
-    "LassoNet": (1, ["friedman", "mixed"]),
+    "hidimstat": (1, ["friedman", "waves", "products", "mixed", "weak-linear", "null"]),
+    "Boruta": (1, ["mixed"]),
+    "LassoNet": (1, ["mixed"]),
 }
 VARIANTS = {
     "default: normal-Jeffreys, both, (24, 12)": {},
@@ -107,10 +107,10 @@ def messy(run):
 def real_columns(run):
     tables = shared_data.planting_tables()
     chosen = {name: planted(table) for name, table in tables.items()}
-    chosen["adult-gaps"], chosen["adult-twice"] = with_gaps(chosen["adult"]), doubled(chosen["adult"])
     chosen["titanic-shuffled"] = Shuffled(shared_data.table("titanic/titanic.csv"), "Survived")
     chosen["wine-shuffled"] = Shuffled(shared_data.table("wine_quality/winequality-red.csv"), "quality")
-    summary = run(chosen, SIEVE, 100, LEVELS)
+    slow = {"genotypes": chosen.pop("genotypes")}
+    summary = pd.concat([run(chosen, SIEVE, 100, LEVELS), run(slow, SIEVE, 40, LEVELS)])
     return _error_rates(summary).assign(**{"set size": _at(summary)["set_size"].map("{:.1f}".format)})
 
 
@@ -148,7 +148,7 @@ def rules(run):
 
 def design(run):
     names, rows = ["friedman", "mixed"], {}
-    summary = run(_extended(names), {label: Measured(s) for label, s in VARIANTS.items()}, 20, (0.1,))
+    summary = run(_extended(names), {label: Measured(s) for label, s in VARIANTS.items()}, 12, (0.1,))
     for label in VARIANTS:
         cells = _at(summary, label)
         rows[label] = {
@@ -164,7 +164,7 @@ def design(run):
 
 
 def original(run):
-    rows = run(["linear"], {"OLS": "ols", "BH": "ols-bh", "Compression": "original"}, 50, (0.1,))
+    rows = run(["linear"], {"OLS": "ols", "BH": "ols-bh", "Compression": "original"}, 30, (0.1,))
     return rows.set_index("method")[["replicates", "TP", "FP", "TN", "FN", "power", "FDR"]].round(2)
 
 

@@ -93,12 +93,16 @@ class Fitting:
         predict: Callable[[Floats], Floats],
     ) -> Results:
         problem, table, members = background.problem, self.sample.table, background.ensemble.members
-        if leaks := giveaways(background):
-            listed = " and ".join(f'"{self.encoder.labels[column]}"' for column in leaks)
-            self.sample.notes.append(
-                f"The target follows exactly from {listed}, which hides every other column. "
-                "Drop any that is only the target in another form."
-            )
+        self._note(
+            giveaways(background),
+            "The target follows exactly from {}, which hides every other column. "
+            "Drop any that is only the target in another form.",
+        )
+        self._note(
+            findings.sparse,
+            "The other columns predict {} too well to adjust for them all, "
+            "so those findings assume that the target has few causes.",
+        )
         networks = [member.network for member in members]
         effects = np.full((3, table.shape[1]), np.nan)
         if len(problem.response) == 1:
@@ -123,6 +127,10 @@ class Fitting:
             interaction_strengths(problem, networks, notable, self.rng),
             weigh_stretches(self.encoder, table, problem, notable.tolist(), select),
         )
+
+    def _note(self, units: list[int], text: str) -> None:
+        if units:
+            self.sample.notes.append(text.format(" and ".join(f'"{self.encoder.labels[u]}"' for u in units)))
 
     def _analyse(
         self, problem: Problem, dictionary: Dictionary, terms: list[Term]

@@ -23,10 +23,8 @@ def as_table(X: Any) -> pd.DataFrame:
     if is_frame(X):
         table = pd.DataFrame(X if isinstance(X, pd.DataFrame) else X.to_pandas()).reset_index(drop=True)
     else:
-        if isinstance(X, sparse.sparray | sparse.spmatrix) and np.ndim(X) == 2:
-            matrix = sparse.csr_array(X)
-            check_size(*matrix.shape)
-            X = matrix.toarray()
+        if sparse.issparse(X):
+            X = _densified(X)
         array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
         if array.dtype.kind in "US":  # a list that mixes words and numbers has made words of them all
             array = np.asarray(X, object)
@@ -37,6 +35,11 @@ def as_table(X: Any) -> pd.DataFrame:
         if pd.api.types.is_object_dtype(dtype):
             table.isetitem(place, with_plain_type(table.iloc[:, place]).array)
     return table
+
+
+def _densified(matrix: Any) -> np.ndarray:
+    check_size(matrix.shape[0], matrix.shape[-1])
+    return matrix.toarray()
 
 
 def with_parsed_columns(table: pd.DataFrame, except_for: list[int]) -> pd.DataFrame:

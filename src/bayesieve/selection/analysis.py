@@ -60,4 +60,4 @@ def _is_sorted(problem: Problem) -> bool:
 def _turns_seldom(values: Floats) -> bool:
     steps = np.sign(np.diff(values))
     steps = steps[steps != 0]
-    return len(steps) > 0 and np.count_nonzero(np.diff(steps)) <= 1
+    return bool(len(steps) > 0 and np.count_nonzero(np.diff(steps)) <= 1)

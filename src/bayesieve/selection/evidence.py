@@ -1,7 +1,7 @@
 """A p-value for every column: screen them all, test the promising ones with care, group stand-ins."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -26,6 +26,7 @@ class Findings:
     p_values: Floats
     importance: Floats
     leader: Indices  # the first column of its set
+    sparse: list[int] = field(default_factory=list)  # leaders whose test takes the causes to be few
 
     @property
     def q_values(self) -> Floats:
@@ -68,6 +69,8 @@ def weigh_columns(
             findings.importance[trial.columns] = trial.evidence.importance
             findings.leader[trial.columns] = trial.columns[0]
             taken.update(trial.columns)
+            if trial.sparse:
+                findings.sparse.append(trial.columns[0])
     return findings
 
 

@@ -9,17 +9,16 @@ from bayesieve.selection.background import Background
 from bayesieve.selection.column_model import column_strengths, model_column
 from bayesieve.selection.column_test import examine
 from bayesieve.selection.combining import Combiner
-from bayesieve.selection.span import Span, squared_norms
-from bayesieve.selection.terms import LINE, term_features
+from bayesieve.selection.rivals import rivals_of
 from bayesieve.selection.trials import Trial, look_again, try_columns
 
 CROWDED = 0.25  # a column with less of its variance to itself may have stand-ins
 ALONE = 0.5  # a set stops growing once its first column has this much
 GROWTH = 1.6  # a set is tested again when that share has grown by this factor
-RIVAL = 12.0  # a column whose term falls below this chi-square beside another cannot be told from it
-SPARSE_PENALTY = 10
+LARGEST = 50
+SPARSE_PENALTY = 10  # rivals come after every other set has had its chance
 # Every column gets its chance at a small set before any may form a large one, which could swallow it.
-SIZES = (range(2, 11), range(11, 51))
+SIZES = (range(2, 11), range(11, LARGEST + 1))
 
 
 def find_set(
@@ -34,8 +33,9 @@ def find_set(
     """The smallest set around a column, clear of `taken`, whose p-value is below `bar`, with that p-value."""
     if single.unexplained >= CROWDED or single.columns[0] in taken:
         return None
-    columns, unexplained = single.columns, single.unexplained
+    exhausted = False
     for attempt, (columns, unexplained) in enumerate(_growing_sets(background, single, taken, sizes[-1])):
+        exhausted = len(columns) == LARGEST and unexplained < ALONE
         if len(columns) not in sizes:
             continue
         # The column had its chance alone, and so had each smaller set, though with much the same statistic.
@@ -45,45 +45,12 @@ def find_set(
             trial = look_again(background, [trial], rng)[0]
             if (p_value := combiner.alone(trial) * penalty) <= bar:
                 return trial, p_value
-    if sizes is SIZES[-1] and unexplained < ALONE and len(columns) == sizes[-1]:
-        return _rival_set(background, combiner, single, taken, bar, rng)
-    return None
 
-
-def _rival_set(
-    background: Background,
-    combiner: Combiner,
-    single: Trial,
-    taken: set[int],
-    bar: float,
-    rng: np.random.Generator,
-) -> tuple[Trial, float] | None:
-    """The columns that could take this one's place among the target's terms.
-
-    This is for columns, such as genotypes, that the rest predict even with the largest set hidden. No test
-    given all the rest has power there, so this one rests on the target having few causes, as fine-mapping does.
-    """
-    problem, dictionary, leader = background.problem, background.dictionary, single.columns[0]
-    own = [term for term in background.terms if leader in problem.column[list(term_features(term))]]
-    rest = [term for term in background.terms if term not in own]
-    span = Span.of_constant(np.ones(problem.rows)).extended(dictionary.evaluate(rest))
-    residual, direction = span.residual(problem.response), span.directions(dictionary.evaluate(own[:1]))[0]
-    if len(direction) == 0 or len(term_features(own[0])) > 1:
-        return None
-    # The chi-square that the leader's term keeps once the same shape of another feature is adjusted for.
-    shape = np.where(dictionary.curved, own[0][0], LINE)
-    others = span.residual(dictionary.take(shape, np.arange(dictionary.features)))
-    others /= np.sqrt(squared_norms(others) + 1e-9)[:, None]
-    alike, explained = others @ direction.T, direction @ residual.T
-    noise = (squared_norms(residual) - explained**2) / span.spare
-    kept = ((explained - alike * (others @ residual.T)) ** 2 / noise).max(axis=1) / (
-        1 + 1e-6 - alike[:, 0] ** 2
-    )
-    columns = list(dict.fromkeys([leader, *problem.column[kept < RIVAL].tolist()]))
-    if len(columns) > SIZES[-1][-1] or taken.intersection(columns):
+    columns = rivals_of(background, single.columns[0]) if exhausted else []
+    if not 0 < len(columns) <= LARGEST or taken.intersection(columns):
         return None
     evidence = examine(background, model_column(background, single.tested, columns, sparse=True), rng)
-    trial = replace(single, columns=columns, evidence=evidence)
+    trial = replace(single, columns=columns, evidence=evidence, sparse=True)
     p_value = combiner.alone(trial) * SPARSE_PENALTY
     return (trial, p_value) if p_value <= bar else None
 

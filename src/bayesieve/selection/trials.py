@@ -27,6 +27,7 @@ class Trial:
     unexplained: float  # the share of the first column that the columns outside the set leave
     entangled: Indices  # inputs for a second look, if the first found something and may be wrong
     gap_p: float | None = None  # the evidence in where the first column's cells are empty
+    sparse: bool = False  # whether only the target's terms were adjusted for
 
     def with_gaps(self, p_value: float) -> float:
         return p_value if self.gap_p is None else float(simes(np.array([p_value, self.gap_p]), GAP_WEIGHTS))

@@ -78,7 +78,7 @@ def parse_column(
     name: str, cells: pa.ChunkedArray, spelling: Spelling, lines: Indices | None = None, text: bool = False
 ) -> pd.Series:
     """The column in the type that its cells share. `lines` places each cell in its file."""
-    values = None if text or spelling.decimal == "," else _plain_numbers(cells)
+    values = None if text else _plain_numbers(cells, spelling.decimal)
     if values is None:
         # Each distinct cell is read once.
         encoded = pc.dictionary_encode(cells.fill_null("")).combine_chunks()
@@ -94,16 +94,24 @@ def parse_column(
     return values.rename(name)
 
 
-def _plain_numbers(cells: pa.ChunkedArray) -> pd.Series | None:
+def _plain_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pd.Series | None:
     """The quick way, for a column of nothing but ordinary numbers and empty cells."""
+    sample = sample_of(cells)
+    padded = pc.any(pc.starts_with(sample, " ")).as_py()
 
     def cast(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-        if pc.min(pc.binary_length(cells)).as_py() in (0, 2):
-            cells = pc.if_else(pc.is_in(cells, pa.array(["", "NA"], cells.type)), None, cells)
+        if padded:
+            cells = pc.ascii_trim_whitespace(cells)
+        if decimal == ",":
+            if pc.any(pc.match_substring(cells, ".")).as_py():
+                raise pa.ArrowInvalid("thousands marks")
+            cells = pc.replace_substring(cells, ",", ".")
+        if (pc.min(pc.binary_length(cells)).as_py() or 0) <= 2:
+            cells = pc.if_else(pc.is_in(cells, pa.array(["", "NA", "?"], cells.type)), None, cells)
         return cells.cast(pa.float64())
 
     try:
-        cast(sample_of(cells))
+        cast(sample)
         return pd.Series(cast(cells).to_numpy(), copy=False)
     except pa.ArrowInvalid:
         return None

@@ -15,7 +15,7 @@ RARE_LEVEL = 5  # levels with fewer rows share one feature
 MOST_LEVELS = 250  # and so do all but this many of the commonest
 SUMMARY_ROWS = 20_000  # quantiles come from about this many rows
 SMALLEST_SPREAD = 0.25  # of a 0/1 feature, so that a rare one does not tower over the network's other inputs
-DAY = pd.Timedelta(days=1)
+SECONDS_PER_DAY = 86_400
 CYCLES = (365.2425, 7.0, 1.0)  # in days
 
 
@@ -46,7 +46,7 @@ def as_floats(column: pd.Series) -> Floats:
     if pd.api.types.is_datetime64_any_dtype(column):
         column = column - pd.Timestamp(0).as_unit("s")
     if pd.api.types.is_timedelta64_dtype(column):
-        column = column / DAY
+        column = column.dt.total_seconds() / SECONDS_PER_DAY
     try:
         values = column.to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:

@@ -25,7 +25,7 @@ class Part:
     features: slice
 
     def cells(self, table: pd.DataFrame) -> Any:
-        return table.iloc[:, self.places if isinstance(self.coder, Curve) else self.places[0]]
+        return table.iloc[:, self.places] if isinstance(self.coder, Curve) else table.iloc[:, self.places[0]]
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Encoder:
         marks = {}
         for part in self.parts:
             if (rows := empty[:, part.places].all(axis=1)).any():
-                missing[part.unit] = rows | missing.get(part.unit, False)
+                missing[part.unit] = np.logical_or(rows, missing.get(part.unit, False))
                 if part.coder.marks_gaps and sizes[part.unit] == 1:
                     marks[part.unit] = part.features.stop - 1
         return missing, marks

@@ -49,7 +49,7 @@ def distinct_names(names: list[str]) -> list[str]:
 def level_key(level: object) -> str:
     """What two spellings of one level have in common."""
     text = str(int(level) if isinstance(level, float) and level.is_integer() else level).strip()
-    return text if CASE_MATTERS.fullmatch(text) else plain(text)
+    return text if CASE_MATTERS.fullmatch(text) else plain(text).removesuffix(".") or text
 
 
 def with_one_spelling(column: pd.Series) -> pd.Series:

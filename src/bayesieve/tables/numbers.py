@@ -59,8 +59,8 @@ def infer_decimal(samples: Iterable[tuple[str, pa.ChunkedArray]], dots_are_decim
         cells = _bare(pd.Series(sample, dtype="str").str.strip())
         point, comma = (cells.str.fullmatch(_pattern(mark)) for mark in votes)
         if (point | comma).sum() > cells.str.contains(r"\d").sum() / 2:
-            votes["."] += (point & ~comma).any()
-            votes[","] += (comma & ~point).any()
+            votes["."] += bool((point & ~comma).any())
+            votes[","] += bool((comma & ~point).any())
             unclear = cells[point & comma & cells.str.contains(marked)]
             if len(unclear) and (point == comma).all():
                 doubt = (

@@ -41,7 +41,7 @@ def read_table(
     label = source_label(source)
     if decimal not in (None, ".", ","):
         raise SieveError(f'decimal={decimal!r} must be "." or ",".')
-    lines, notes, form = None, [], "Parquet"
+    lines, notes, form = None, list[str](), "Parquet"
     try:
         data = sources.read_bytes(source)
         if sources.is_parquet(data):

@@ -79,7 +79,8 @@ def workbook_grid(data: bytes, sheet: str | None) -> Grid:
         ]
         if not names:
             raise SieveError(f'has no sheet "{sheet}". Its sheets are: {", ".join(book.sheet_names)}.')
-        sheets = [s for s in map(book.get_sheet_by_name, names) if s.height > 1 and s.width > 1]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        sheets = [found for found in sheets if found.height > 1 and found.width > 1]
         if len(sheets) > 1:
             raise SieveError(
                 f"has tables on several sheets: {', '.join(s.name for s in sheets)}. Name one with --sheet."

@@ -1,0 +1,195 @@
+import csv
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import xlwt
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bayesieve import SieveError, read_table
+from bayesieve.tables import sources
+
+
+def example(rows=30, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "dose": rng.normal(0, 3000, rows).round(2),
+            "site": pd.array(rng.choice(["Zürich", "a, b; c", 'say "hi"', "O'Neil"], rows), "str"),
+            "day": (pd.Timestamp("2021-03-13") + pd.to_timedelta(np.arange(rows) * 9, "D")).as_unit("us"),
+            "size µm": rng.integers(1, 9000, rows).astype(float),
+            "ill": rng.integers(2, size=rows).astype(float),
+        }
+    )
+    table.loc[3, "dose"] = table.loc[4, "site"] = None
+    return table
+
+
+TABLE = example()
+CLEAN = TABLE.to_csv(index=False, lineterminator="\n")
+LINES = CLEAN.splitlines()
+
+
+def read(tmp_path, content, **options):
+    file = tmp_path / "table.csv"
+    file.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_table(file, **options)
+
+
+def spelled(**columns):
+    return TABLE.assign(
+        **{name: TABLE[name].map(spell, na_action="ignore") for name, spell in columns.items()}
+    )
+
+
+def workbook(**sheets):
+    buffer = io.BytesIO()
+    with pd.ExcelWriter(buffer, engine="openpyxl") as writer:
+        for name, sheet in sheets.items():
+            sheet.to_excel(writer, sheet_name=name, index=False, startrow=2, startcol=1)
+    return buffer.getvalue()
+
+
+def old_workbook():
+    book, buffer = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("data")
+    for i, row in enumerate([list(TABLE), *spelled(day=str).to_numpy().tolist()]):
+        for j, cell in enumerate(row):
+            sheet.write(i, j, "" if pd.isna(cell) else cell)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+FORMS = {
+    "clean": CLEAN,
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "unicode text": TABLE.to_csv(index=False, sep="\t").encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "european": TABLE.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y"),
+    "american": TABLE.to_csv(index=False, float_format="{:,.2f}".format, date_format="%m/%d/%y"),
+    "european thousands": spelled(dose=lambda x: f"{x:_.2f}".replace(".", ",").replace("_", ".")).to_csv(
+        index=False, sep=";"
+    ),
+    "accounting": spelled(dose=lambda x: f"(${-x:,.2f})" if x < 0 else f"${x:,.2f}").to_csv(index=False),
+    "words": spelled(ill=lambda x: "TRUE" if x else "false").to_csv(
+        index=False, na_rep="N/A", date_format="%b %d, %Y"
+    ),
+    "aligned": TABLE.to_csv(index=False, sep=" ", na_rep="NA").replace(" 20", "   20"),
+    "spaces": TABLE.to_csv(index=False, sep="\0", quoting=csv.QUOTE_NONNUMERIC).replace("\0", ", "),
+    "title": "Trial 7, results\nExported today\n\n" + CLEAN,
+    "padded title": "Trial 7,,,,\n,,,,\n" + CLEAN + ",,,,\n\n",
+    "sep line": "sep=|\n" + TABLE.to_csv(index=False, sep="|"),
+    "empty columns": "\n".join(f",{line},," for line in LINES),
+    "trailing separator": "\n".join([LINES[0], *(f"{line}," for line in LINES[1:])]),
+    "comment and gap": "\n".join([*LINES[:9], "# moved lab", "", "  ", *LINES[9:]]),
+    "totals": CLEAN + "1,Total,,2,3\n",
+    "parquet": TABLE.to_parquet(),
+    "xlsx": workbook(notes=pd.DataFrame(), data=TABLE),
+    "xls": old_workbook(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_table(tmp_path, form):
+    pd.testing.assert_frame_equal(read(tmp_path, FORMS[form]), TABLE)
+
+
+@given(
+    seed=st.integers(0, 1000),
+    separator=st.sampled_from(",;\t|"),
+    decimal=st.sampled_from(".,"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    ending=st.sampled_from(["\n", "\r\n"]),
+    gap=st.sampled_from(["", "NA", "?", "NaN"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    title=st.sampled_from(["", "Results\n", "\nA study\n\n"]),
+    order=st.permutations(list(TABLE)),
+    rows=st.integers(8, 120),
+)
+def test_written_tables_read_back(
+    tmp_path_factory, seed, separator, decimal, quoting, ending, gap, encoding, title, order, rows
+):
+    table = example(rows, seed)[order]
+    text = table.to_csv(
+        index=False, sep=separator, decimal=decimal, quoting=quoting, lineterminator=ending, na_rep=gap
+    )
+    pd.testing.assert_frame_equal(
+        read(tmp_path_factory.mktemp("file"), (title + text).encode(encoding)), table
+    )
+
+
+def test_a_missing_header_and_options(tmp_path):
+    table = read(
+        tmp_path, "1,a,-200\n2,b,5.5\n3,a,-200.0\n", missing=["-200"], category=["1"], drop=["COLUMN2 "]
+    )
+    assert list(table.columns) == ["column1", "column3"]
+    assert table["column1"].dtype == "category"
+    assert table["column3"].isna().tolist() == [True, False, True]
+    assert list(read(tmp_path, "1,2\n3,4\n", header=True).columns) == ["1", "2"]
+    assert read(tmp_path, "a,b\nc,d\nx,y\n1,2\n", skip=2).to_dict("list") == {"x": [1], "y": [2]}
+
+
+def test_names_that_repeat_or_are_absent(tmp_path):
+    assert list(read(tmp_path, "a,a,\n1,2,3\n4,5,6\n").columns) == ["a", "a (2)", "Unnamed: 2"]
+    assert list(read(tmp_path, "a b\nr1 1 2\nr2 3 4\n").columns) == ["Unnamed: 0", "a", "b"]
+
+
+def with_line(number, text):
+    return "\n".join([*LINES[: number - 1], text, *LINES[number:]])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (with_line(12, "1,x,2021-01-01,2"), "4 field.* on line 12"),
+        (CLEAN + "1,x,2021-01-01,2,0,extra", "6 field.* on line 32"),
+        ("Title\n\n" + with_line(12, "high,x,2021-01-01,2,0"), '"dose" holds numbers, but "high" on line 14'),
+        (with_line(7, '1,"two\nlines",2021-01-01,2,0\nlow,x,2021-01-01,2,0'), '"low" on line 9'),
+        (with_line(5, "1,x,2021-02-31,2,0"), '"day" holds dates, but "2021-02-31" on line 5'),
+        (with_line(5, "-inf,x,2021-01-01,2,0"), "infinite on line 5"),
+        ("a,b,c\n" + "1,2,x\n" * 9 + '1,2,"x\n' + "1,2,x\n" * 9, "quote.* on line 11"),
+        ("a;b\n1,234;1\n2,500;2\n", "decimal or a thousands mark"),
+        ("a,b\n01/02/2024,1\n03/04/2024,2\n", "the day or the month"),
+        (workbook(one=TABLE, two=TABLE), "several sheets: one, two"),
+        ("", "is empty"),
+        ("a,b\n", "no rows"),
+        (gzip.compress(CLEAN.encode())[:-20], "cannot be read"),
+        (TABLE.to_parquet()[:200] + b"PAR1", "damaged Parquet"),
+        (b"PK\x03\x04 not a workbook", "not a readable Excel"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
+)
+def test_faults_and_ambiguities_are_named(tmp_path, content, message):
+    with pytest.raises(SieveError, match=message):
+        read(tmp_path, content)
+
+
+def test_options_settle_ambiguities(tmp_path):
+    assert read(tmp_path, "a;b\n1,234;1\n2,500;2\n", decimal=",")["a"].tolist() == [1.234, 2.5]
+    assert read(tmp_path, "a;b\n1.234;1\n2.500;2,5\n")["a"].tolist() == [1234, 2500]
+    assert read(tmp_path, "a,b\n01/02/2024,1\n03/04/2024,2\n", day_first=True)["a"].dt.month.tolist() == [
+        2,
+        4,
+    ]
+    assert len(read(tmp_path, workbook(one=TABLE, two=TABLE[:5]), sheet="TWO")) == 5
+    assert list(read(tmp_path, "доза,b\n1,2\n".encode("cp1251"), encoding="cp1251")) == ["доза", "b"]
+
+
+def test_a_small_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "SMALL_FILE", 2**20)
+    with pytest.raises(SieveError, match="once unpacked"):
+        read(tmp_path, gzip.compress(b"0," * 2**23))
+
+
+@given(st.binary(max_size=200) | st.text('ab1.,;"\n \t', max_size=60).map(str.encode))
+def test_any_bytes_give_a_table_or_a_clear_error(tmp_path_factory, content):
+    try:
+        outcome = read(tmp_path_factory.mktemp("file"), content).size > 0
+    except SieveError as error:
+        outcome = len(str(error)) > 10
+    assert outcome

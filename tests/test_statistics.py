@@ -1,0 +1,136 @@
+"""The arithmetic under the test, against SciPy and against simulation."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from scipy.signal import lfilter
+
+from bayesieve.selection.clusters import Clusters, block_length
+from bayesieve.selection.multiplicity import fisher, learned_weights, q_values, simes
+from bayesieve.selection.pursuit import Search, Thresholds, features_in, pursue
+from bayesieve.selection.span import Span
+from bayesieve.selection.tails import Residual, heavy_tailed_score
+from bayesieve.selection.terms import LINE, PRODUCTS, SQUARE, Dictionary
+
+p_lists = st.lists(st.floats(0, 1), min_size=1, max_size=30).map(np.array)
+seeds = st.integers(0, 2**32 - 1)
+
+
+@given(p_lists)
+def test_q_values_are_benjamini_hochberg(p):
+    np.testing.assert_allclose(q_values(p), stats.false_discovery_control(p), atol=1e-12)
+    np.testing.assert_array_equal(q_values(np.r_[np.nan, p]), np.r_[np.nan, q_values(p)])
+
+
+@given(p_lists)
+def test_simes_is_the_smallest_q_value(p):
+    assert simes(p) == pytest.approx(stats.false_discovery_control(p).min())
+
+
+def test_weighted_simes_is_uniform_and_fisher_is_scipys():
+    p = np.random.default_rng(0).random((50_000, 3))
+    assert stats.kstest(simes(p, np.array([0.7, 0.2, 0.1])), "uniform").statistic < 0.008
+    assert fisher(list(p[0])) == pytest.approx(stats.combine_pvalues(p[0]).pvalue)
+
+
+def test_weights_are_learned_from_the_other_columns():
+    p = np.full((11, 2), 0.5)
+    p[:10, 0], p[10, 1] = 1e-6, 1e-9
+    weights = learned_weights(p, np.array([0.5, 0.5]), 100)
+    assert weights[10, 0] > 0.9
+    assert weights[10, 1] < weights[0, 1]
+
+
+@pytest.mark.parametrize(("a", "b"), [(8, 0), (5, 2), (20, -9)])
+@pytest.mark.parametrize("z", [-4, -2.5, 2, 3, 6])
+def test_saddlepoint_matches_the_exact_tail(a, b, z):
+    law = stats.norminvgauss(a, b)
+    mean, variance, skewness, kurtosis = law.stats("mvsk")
+    value = mean + z * np.sqrt(variance)
+    exact = stats.norm.isf(law.sf(value)) if z > 0 else stats.norm.ppf(law.cdf(value))
+    assert heavy_tailed_score(*map(np.atleast_1d, (z, skewness, kurtosis)))[0] == pytest.approx(
+        exact, abs=0.03
+    )
+
+
+@pytest.mark.parametrize("carriers", [3, 20, 300])
+def test_scores_hold_their_level_on_skewed_noise(carriers):
+    rng, span = np.random.default_rng(carriers), Span.of_constant(np.ones(600))
+    scores = []
+    for _ in range(40):
+        contrasts = span.residual((rng.random((300, 600)).argsort(axis=1) < carriers).astype(float))
+        residual = Residual.of(span.residual(rng.lognormal(size=(1, 600)))[0], span, np.zeros(600))
+        scores += list(residual.scores(contrasts / np.linalg.norm(contrasts, axis=1, keepdims=True)))
+    rejected = np.mean(np.array(scores) > stats.norm.isf(0.005))
+    assert rejected < 0.012
+    assert carriers < 300 or rejected > 0.003
+
+
+def test_cluster_scores_are_a_t_test_of_cluster_sums():
+    rng, clusters = np.random.default_rng(0), Clusters.of_blocks(400, 10)
+    span = Span.of_constant(np.ones(400))
+    contrast = np.tile([1.0, -1.0], 200)[None] / 20
+    values = span.residual(
+        contrast * 20 * rng.normal(0.4, 1, 40)[clusters.labels] + 0.1 * rng.normal(size=400)
+    )[0]
+    expected = stats.ttest_1samp((contrast * values).reshape(40, 10).sum(axis=1), 0).pvalue
+    score = Residual.of(values, span, np.zeros(400), clusters).scores(contrast)[0]
+    assert 2 * stats.norm.sf(score) == pytest.approx(expected, rel=1e-6)
+
+
+def test_blocks_need_dependence_on_both_sides():
+    white = np.random.default_rng(0).standard_normal((2, 6000))
+    slow = lfilter([0.6], [1, -0.8], white)
+    assert block_length(slow[:1], slow[1:]) >= 30
+    assert block_length(slow[:1], white[1:]) == block_length(white[:1], slow[1:]) == 0
+
+
+@given(seeds, st.integers(1, 12))
+def test_span_residuals_are_weighted_least_squares(seed, count):
+    rng = np.random.default_rng(seed)
+    x, y, scale = rng.normal(size=(count, 40)), rng.normal(size=40), rng.uniform(0.3, 2, 40)
+    span = (
+        Span.of_constant(np.ones(40))
+        .extended(np.vstack([x, x[:1] - 2 * x[-1:], np.zeros(40)]))
+        .reweighted(scale)
+    )
+    design = (np.vstack([np.ones(40), x]) * scale).T
+    assert span.spare == 39 - count
+    np.testing.assert_allclose(
+        span.residual(y[None])[0], y - design @ np.linalg.lstsq(design, y)[0], atol=1e-7
+    )
+
+
+def test_scans_agree_with_the_terms_that_they_stand_for():
+    rng = np.random.default_rng(0)
+    values = np.vstack([rng.integers(2, size=200), rng.normal(size=(3, 200))]).astype(np.float32)
+    dictionary, residual = Dictionary.of(values), rng.normal(size=200)
+    assert list(dictionary.curved) == [False, True, True, True]
+    single = dictionary.evaluate([(SQUARE, 2)])[0] @ residual / np.linalg.norm(residual)
+    assert dictionary.single_scores(residual[None])[SQUARE, 2, 0] == pytest.approx(single, abs=1e-4)
+    scores = dictionary.product_scores(residual, np.array([3]))
+    for kind, (own, other) in enumerate(PRODUCTS):
+        product, partner = dictionary.evaluate([(own, 1, other, 3), (other, 3)])
+        assert scores[kind, 1, 0] == pytest.approx(
+            product @ residual / np.linalg.norm(partner * residual), abs=1e-4
+        )
+
+
+def test_pursuit_finds_a_product_with_no_main_effect_and_skips_what_is_forbidden():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((200, 600), dtype=np.float32)
+    y = (x[5] - x[7] ** 2 + x[50] * x[150] + 0.5 * rng.standard_normal(600))[None]
+    search = Search(Dictionary.of(x), np.ones(200, bool), Thresholds(25, 25, 35), 20, scans=4, all_pairs=True)
+    start = Span.of_constant(np.ones(600))
+    span, found = pursue(search, start, y, [])
+    assert {(LINE, 5), (SQUARE, 7), (LINE, 50, LINE, 150)} <= set(found)
+    assert set(features_in(found)) == {5, 7, 50, 150}
+    assert span.residual(y).std() < 0.55
+    assert set(pursue(replace(search, allowed=np.arange(200) != 50), start, y, [])[1]) == {
+        (LINE, 5),
+        (SQUARE, 7),
+    }
