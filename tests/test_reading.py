@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayesieve import SieveError, read_table
-from bayesieve.tables import sources
+from bayesieve.tables import bulk, sources
 
 
 def example(rows=30, seed=0):
@@ -178,6 +178,38 @@ def test_options_settle_ambiguities(tmp_path):
     ]
     assert len(read(tmp_path, workbook(one=TABLE, two=TABLE[:5]), sheet="TWO")) == 5
     assert list(read(tmp_path, "доза,b\n1,2\n".encode("cp1251"), encoding="cp1251")) == ["доза", "b"]
+
+
+LONG = example(1500).to_csv(index=False, lineterminator="\n").splitlines()
+
+
+@pytest.mark.parametrize(
+    ("line", "quick"),
+    [
+        ("1.5,x,2021-01-01,NA,0", True),
+        ('"1,500.5",x,2021-01-01,2,0', False),
+        (",,,,", False),
+        ("", False),
+        ('1,"two\nlines",2021-01-01,2,0', False),
+        ("inf,x,2021-01-01,2,0", False),
+        ("1,x,2021-01-01,2", False),
+        ("1,x,soon,2,0", True),
+    ],
+)
+def test_the_quick_way_through_large_files_changes_nothing(tmp_path, monkeypatch, line, quick):
+    content = "\n".join(["A title", *LONG[:700], line, *LONG[700:], "1,Total,,2,3", "", ""])
+
+    def outcome():
+        try:
+            table = read(tmp_path, content)
+        except SieveError as error:
+            return str(error)
+        return table.to_csv(), list(table.dtypes), table.attrs
+
+    careful = outcome()
+    monkeypatch.setattr(bulk, "SMALLEST_FILE", 0)
+    assert (bulk.read_in_bulk(content.encode(), None, None, None, None, None) is not None) == quick
+    assert outcome() == careful
 
 
 def test_a_small_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):

@@ -106,4 +106,5 @@ def as_frequencies(sample_weight: Any, rows: int, rng: np.random.Generator) -> I
     if not weights.any():
         raise SieveError("sample_weight is zero for every row; at least one weight must be non-zero.")
     check_size(int(weights.sum()), 1)
-    return np.diff(np.floor(np.r_[0, weights.cumsum()] + rng.random())).astype(int)
+    offset = rng.random() if (weights % 1).any() else 0
+    return np.diff(np.floor(np.r_[0, weights.cumsum()] + offset)).astype(int)

@@ -34,6 +34,7 @@ MISSING = frozenset(
 MISSING_NUMBER = frozenset(
     ["none", "-", "--", "–", "—", ".", "missing"]
 )  # these may be real levels of a category
+PLAIN_GAPS = ["", "NA", "?"]  # the commonest, which the quick ways know
 TRUTH = {"true": 1.0, "false": 0.0}
 NUMBER_LIKE = re.compile(r"[-+−($€£¥ ]*[.,]?\d[\d.,'’\s]*(e[-+]?\d+)?[-)%\s]*|[-+]?inf(inity)?", re.I)
 SAMPLE_CELLS = 500
@@ -78,8 +79,10 @@ def parse_column(
     name: str, cells: pa.ChunkedArray, spelling: Spelling, lines: Indices | None = None, text: bool = False
 ) -> pd.Series:
     """The column in the type that its cells share. `lines` places each cell in its file."""
-    values = None if text else _plain_numbers(cells, spelling.decimal)
-    if values is None:
+    numbers = None if text else plain_numbers(cells, spelling.decimal)
+    if numbers is not None:
+        values = pd.Series(numbers.to_numpy(), copy=False)
+    else:
         # Each distinct cell is read once.
         encoded = pc.dictionary_encode(cells.fill_null("")).combine_chunks()
         codes = encoded.indices.to_numpy()
@@ -94,7 +97,7 @@ def parse_column(
     return values.rename(name)
 
 
-def _plain_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pd.Series | None:
+def plain_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray | None:
     """The quick way, for a column of nothing but ordinary numbers and empty cells."""
     sample = sample_of(cells)
     padded = pc.any(pc.starts_with(sample, " ")).as_py()
@@ -107,12 +110,12 @@ def _plain_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pd.Series | N
                 raise pa.ArrowInvalid("thousands marks")
             cells = pc.replace_substring(cells, ",", ".")
         if (pc.min(pc.binary_length(cells)).as_py() or 0) <= 2:
-            cells = pc.if_else(pc.is_in(cells, pa.array(["", "NA", "?"], cells.type)), None, cells)
+            cells = pc.if_else(pc.is_in(cells, pa.array(PLAIN_GAPS, cells.type)), None, cells)
         return cells.cast(pa.float64())
 
     try:
         cast(sample)
-        return pd.Series(cast(cells).to_numpy(), copy=False)
+        return cast(cells)
     except pa.ArrowInvalid:
         return None
 

@@ -1,9 +1,11 @@
 """Split delimited text into a grid of cells."""
 
+import codecs
 import csv
 import io
 import re
 from collections import Counter
+from dataclasses import replace
 
 import clevercsv
 import numpy as np
@@ -22,7 +24,7 @@ BLOCK_BYTES = 2**24  # also the longest line that can be read
 
 
 def text_grid(data: bytes, encoding: str | None, separator: str | None, quote: str | None) -> Grid:
-    data = _as_utf8(data, encoding)
+    given, data = data.removeprefix(codecs.BOM_UTF8), _as_utf8(data, encoding)
     lines = [line.decode(errors="ignore") for line in data[:BLOCK_BYTES].splitlines()[:SAMPLE_LINES]]
     lines = [line for line in lines if line.strip()]
     if not lines:
@@ -37,7 +39,8 @@ def text_grid(data: bytes, encoding: str | None, separator: str | None, quote: s
     widths = Counter(len(row) for row in reversed(_split("\n".join(lines), separator, quote)))
     width = widths.most_common(1)[0][0]
     check_size(0, width)
-    return _parse(data, separator, quote, width)
+    grid = _parse(data, separator, quote, width)
+    return replace(grid, verbatim=(separator, quote)) if data == given and separator != " " else grid
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:

@@ -1,5 +1,8 @@
 """A table's columns as one matrix of features."""
 
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +16,15 @@ from bayesieve.tables.curves import Curve
 from bayesieve.tables.kinds import fit_coder, with_parsed_text
 from bayesieve.tables.limits import check_size
 from bayesieve.tables.roles import Roles
+
+THREADED_ROWS = 50_000  # from here on NumPy's work on a column outweighs Python's
+
+
+def _each(rows: int, work: Callable[..., Any], *items: Iterable[Any]) -> list[Any]:
+    if rows < THREADED_ROWS:
+        return list(map(work, *items))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(work, *items))
 
 
 @dataclass(frozen=True)
@@ -37,18 +49,25 @@ class Encoder:
     @classmethod
     def fit(cls, table: pd.DataFrame, named: bool, roles: Roles) -> "Encoder":
         declared = {place: name for name, places in (roles.groups | roles.curves).items() for place in places}
+
+        def fit_column(place: int, column: pd.Series) -> Coder | Curve | str | None:
+            group = declared.get(place)
+            if group in roles.curves:
+                places = roles.curves[group]
+                return Curve.fit(table.iloc[:, places], group) if place == min(places) else None
+            if place in roles.cluster:
+                return "the clusters"
+            return fit_coder(column, named and group is None and place not in roles.keep)
+
         units: dict[object, tuple[int, str]] = {}
         parts: list[Part] = []
-        set_aside = dict.fromkeys(roles.cluster, "the clusters")
-        for place, (name, column) in enumerate(table.items()):
-            group = declared.get(place)
+        set_aside = {}
+        columns = [column for _, column in table.items()]
+        for place, coder in enumerate(_each(len(table), fit_column, range(len(columns)), columns)):
+            group, name = declared.get(place), table.columns[place]
             places = roles.curves.get(group or "", [place])
-            if place in set_aside or place != min(places):
+            if coder is None:
                 continue
-            if group in roles.curves:
-                coder: Coder | Curve | str = Curve.fit(table.iloc[:, places], group)
-            else:
-                coder = fit_coder(column, named and group is None and place not in roles.keep)
             if isinstance(coder, str):
                 set_aside[place] = coder
                 continue
@@ -78,8 +97,11 @@ class Encoder:
         """All features, for training: (features, rows) in float32."""
         check_size(len(table), len(self.part), "features")
         values = np.empty((len(self.part), len(table)), np.float32)
-        for part in self.parts:
-            values[part.features] = part.coder.encode(part.cells(table))
+
+        def fill(part: Part, cells: Any) -> None:
+            values[part.features] = part.coder.encode(cells)
+
+        _each(len(table), fill, self.parts, [part.cells(table) for part in self.parts])
         return values
 
     def encode_some(self, table: pd.DataFrame, features: Indices) -> Floats:

@@ -21,6 +21,12 @@ class Grid:
     lines: Indices  # (rows,): where each row starts in the file
     fields: Indices  # (rows,): how many fields it had there
     form: str  # such as "comma-separated"
+    verbatim: tuple[str, str] | None = None  # the separator and quote, if the bytes needed no tidying
+
+    @property
+    def dots_are_decimal(self) -> bool:
+        """Where semicolons separate fields, 1.234 may well be a thousand and more."""
+        return not self.form.startswith("semicolon")
 
     def take(self, rows: Mask) -> "Grid":
         if rows.all():
@@ -82,7 +88,7 @@ def find_table(grid: Grid, header: bool | None, skip: int | None) -> tuple[list[
         keep[-1] = False
     grid = grid.take(keep)
 
-    used = [j for j, name in enumerate(names) if (has_header and name) or not _is_blank(grid.cells[j]).all()]
+    used = [j for j, name in enumerate(names) if (has_header and name) or not is_blank(grid.cells[j]).all()]
     if not used:
         raise SieveError("holds no table.")
     if len(used) < len(names):
@@ -95,7 +101,7 @@ def find_table(grid: Grid, header: bool | None, skip: int | None) -> tuple[list[
     return names, replace(grid, cells=grid.cells.select(used)), notes
 
 
-def _is_blank(cells: pa.ChunkedArray) -> Mask:
+def is_blank(cells: pa.ChunkedArray) -> Mask:
     return pc.equal(pc.utf8_trim_whitespace(cells), "").to_numpy(zero_copy_only=False)
 
 
@@ -104,7 +110,7 @@ def _blank_rows(grid: Grid, first_column: int = 0) -> Mask:
     rows = np.flatnonzero(grid.fields <= grid.cells.num_columns)
     for column in grid.cells.columns[first_column:]:
         if len(rows):
-            rows = rows[_is_blank(column if len(rows) == len(column) else column.take(rows))]
+            rows = rows[is_blank(column if len(rows) == len(column) else column.take(rows))]
     return np.isin(np.arange(len(grid.lines)), rows)
 
 

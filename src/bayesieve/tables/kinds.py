@@ -62,9 +62,9 @@ def fit_coder(column: pd.Series, named: bool) -> Coder | str:
 
 def _is_identifier(column: pd.Series) -> bool:
     """Whole numbers that hardly repeat, and either count the rows or have an identifier's name."""
-    values = as_floats(column)
-    if len(values) < FEWEST_FOR_IDENTIFIER or (values[:100] % 1 > 0).any():
+    if len(column) < FEWEST_FOR_IDENTIFIER or (as_floats(column.iloc[:100]) % 1 > 0).any():
         return False
+    values = as_floats(column)
     if IDENTIFIER_NAME.search(str(column.name)):
         return column.nunique() > 0.9 * len(values)
     # Dropped rows leave holes in a row number.

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from bayesieve.errors import SieveError
 from bayesieve.tables import sources
+from bayesieve.tables.bulk import read_in_bulk
 from bayesieve.tables.cells import Spelling, parse_column, sample_of
 from bayesieve.tables.delimited import text_grid
 from bayesieve.tables.grid import find_table
@@ -41,7 +42,7 @@ def read_table(
     label = source_label(source)
     if decimal not in (None, ".", ","):
         raise SieveError(f'decimal={decimal!r} must be "." or ",".')
-    lines, notes, form = None, list[str](), "Parquet"
+    lines, notes, form, dots_are_decimal = None, list[str](), "Parquet", True
     try:
         data = sources.read_bytes(source)
         if sources.is_parquet(data):
@@ -49,12 +50,17 @@ def read_table(
             names = [name.strip() for name in cells.column_names]
             names = ["Unnamed: 0" if name.startswith("__index_level_") else name for name in names]
         else:
-            if sources.is_workbook(data):
-                grid, decimal = sources.workbook_grid(data, sheet), decimal or "."
+            workbook = sources.is_workbook(data)
+            # A column that is to stay text must keep its spelling, which typing would lose.
+            plain = not (workbook or encoding or category)
+            if plain and (bulk := read_in_bulk(data, separator, quote, decimal, header, skip)):
+                names, grid, notes, decimal = bulk
+            elif workbook:
+                names, grid, notes = find_table(sources.workbook_grid(data, sheet), header, skip)
+                decimal = decimal or "."
             else:
-                grid = text_grid(data, encoding, separator, quote)
-            names, grid, notes = find_table(grid, header, skip)
-            cells, lines, form = grid.cells, grid.lines, grid.form
+                names, grid, notes = find_table(text_grid(data, encoding, separator, quote), header, skip)
+            cells, lines, form, dots_are_decimal = grid.cells, grid.lines, grid.form, grid.dots_are_decimal
     except SieveError as error:
         raise SieveError(f"{label} {error}" if str(error)[0].islower() else f"{label}: {error}") from None
 
@@ -66,7 +72,7 @@ def read_table(
     if decimal is None:
         texts = {name: column for name, column in columns.items() if _is_text(column) and name not in levels}
         samples = ((name, sample_of(column)) for name, column in texts.items())
-        decimal = infer_decimal(samples, dots_are_decimal=not form.startswith("semicolon"))
+        decimal = infer_decimal(samples, dots_are_decimal)
     spelling = Spelling(decimal, day_first, frozenset(str(code).strip().lower() for code in missing))
 
     def parse(name: str) -> pd.Series:
