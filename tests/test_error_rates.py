@@ -2,6 +2,7 @@
 
 import pytest
 
+from bayesieve.selection import neighbourhoods
 from bayesieve.studies import run_study
 
 # Scenario: (replicates, the least power). Bars sit below the full study's figures by their noise.
@@ -45,6 +46,14 @@ def test_power_without_a_flood_of_errors(study, name):
 def test_false_discovery_rate_over_all_scenarios(study):
     rates = [rate for table in study.values() for rate in table["FDR"]]
     assert sum(rates) / len(rates) <= 0.1
+
+
+def test_neighbourhoods_still_find_the_confounders(monkeypatch):
+    for name, value in {"WIDE": 0, "LARGE": 0, "NEIGHBOURS": 8}.items():
+        monkeypatch.setattr(neighbourhoods, name, value)
+    table = run_study("proxies", "sieve", 4, seed=7, jobs=1)
+    assert table["power"].mean() >= 0.9
+    assert table["FDR"].mean() <= 0.15
 
 
 def test_null_outcomes_seldom_select_anything():

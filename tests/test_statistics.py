@@ -14,7 +14,7 @@ from bayesieve.selection.multiplicity import fisher, learned_weights, q_values, 
 from bayesieve.selection.pursuit import Search, Thresholds, features_in, pursue
 from bayesieve.selection.span import Span
 from bayesieve.selection.tails import Residual, heavy_tailed_score
-from bayesieve.selection.terms import LINE, PRODUCTS, SQUARE, Dictionary
+from bayesieve.selection.terms import LINE, PRODUCTS, SOFT, SQUARE, Dictionary
 
 p_lists = st.lists(st.floats(0, 1), min_size=1, max_size=30).map(np.array)
 seeds = st.integers(0, 2**32 - 1)
@@ -118,6 +118,20 @@ def test_scans_agree_with_the_terms_that_they_stand_for():
         assert scores[kind, 1, 0] == pytest.approx(
             product @ residual / np.linalg.norm(partner * residual), abs=1e-4
         )
+
+
+def test_a_focused_dictionary_scores_its_features_alike_and_no_others():
+    rng = np.random.default_rng(0)
+    values = rng.integers([[2], [9], [2], [50], [7]], size=(5, 200)).astype(np.float32)
+    whole, residual, near = Dictionary.of(values), rng.normal(size=200), np.array([1, 2, 4])
+    ranks = np.cos((stats.rankdata(values[1]) - 0.5) * np.pi / 200)
+    np.testing.assert_allclose(whole.take(SOFT, 1), stats.zscore(ranks), atol=1e-5)
+    for scan in (
+        lambda d: d.single_scores(residual[None]),
+        lambda d: d.product_scores(residual, np.array([3])),
+    ):
+        expected = scan(whole) * np.isin(np.arange(5), near)[:, None]
+        np.testing.assert_allclose(scan(whole.focused(near)), expected, atol=1e-5)
 
 
 def test_pursuit_finds_a_product_with_no_main_effect_and_skips_what_is_forbidden():

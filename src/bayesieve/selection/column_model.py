@@ -70,7 +70,8 @@ def model_column(
     span = Span.of_constant(np.ones(problem.rows)).extended(np.concatenate(regressors))
 
     # A term chosen by chance costs one row of information and no validity, so more rows allow more of them.
-    allowance = problem.rows / 400 / len(tested)
+    # Past a few thousand rows, a term too weak for a strict search biases too little to repay its time.
+    allowance = min(problem.rows / 400, 40_000 / problem.rows) / len(tested)
     thresholds = Thresholds.admitting(allowance, allowance / 4, allowance / 16, dictionary.features)
     search = Search(dictionary, others, thresholds, min(problem.rows // 5, 150), extra=triples)
     values = problem.values[hidden].astype(float)

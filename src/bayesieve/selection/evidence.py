@@ -10,6 +10,7 @@ from bayesieve.arrays import Floats, Indices
 from bayesieve.selection.background import Background
 from bayesieve.selection.combining import Combiner
 from bayesieve.selection.multiplicity import q_values
+from bayesieve.selection.neighbourhoods import with_neighbourhoods
 from bayesieve.selection.pursuit import features_in, largest
 from bayesieve.selection.screen import screen
 from bayesieve.selection.stand_ins import SIZES, find_set
@@ -46,8 +47,8 @@ def weigh_columns(
     candidates = np.array(list(dict.fromkeys([*used, *np.flatnonzero(promising)])), int)
 
     trials = []
-    for column in candidates.tolist():
-        trials.append(try_columns(background, [column], rng))
+    for column, view in zip(candidates.tolist(), with_neighbourhoods(background, candidates), strict=True):
+        trials.append(try_columns(view, [column], rng))
         report(0.7 * len(trials) / len(candidates))
     p_values[candidates] = Combiner.of(problem, trials).together(trials)
     leading = np.flatnonzero(q_values(p_values)[candidates] <= SECOND_LOOK_LEVEL)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.selection.clusters import Clusters
@@ -38,12 +37,23 @@ def shapes_of(values: Floats) -> Floats:
     table[LINE] = values
     _standardise(table[LINE])
     table[SQUARE] = table[LINE] ** 2
-    table[SOFT] = np.cos((rankdata(values, axis=1).astype(np.float32) - 0.5) * (np.pi / values.shape[1]))
+    table[SOFT] = np.cos((_ranks(values) - 0.5) * (np.pi / values.shape[1]))
     table[EVEN] = 2 * table[SOFT] ** 2 - 1
     for shape in range(EVEN + 1, SHAPES):  # cos (k+1)t = 2 cos t cos kt − cos (k−1)t
         table[shape] = 2 * table[SOFT] * table[shape - 1] - table[shape - 2]
     _standardise(table[SQUARE:].reshape(-1, values.shape[1]))
     return table
+
+
+def _ranks(values: Floats) -> Floats:
+    """Mid-ranks from 1 along each row. SciPy's need a stable sort, which takes three times as long."""
+    ranks = np.empty(values.shape, np.float32)
+    for row, out in zip(values, ranks, strict=True):
+        order = np.argsort(row)
+        ordered = row[order]
+        edges = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True])
+        out[order] = np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))
+    return ranks
 
 
 def _standardise(vectors: Floats) -> None:
@@ -58,6 +68,7 @@ class Dictionary:
     index: Indices  # (shapes, features): where each shape is among the vectors
     curved: Mask  # (features,): has enough values for its curves to differ from its line
     clusters: Clusters | None = None
+    focus: "tuple[Indices, Dictionary] | None" = None  # the only features that are scanned, and their copy
 
     @classmethod
     def of(cls, values: Floats) -> "Dictionary":
@@ -92,7 +103,16 @@ class Dictionary:
 
     def on(self, rows: Mask) -> "Dictionary":
         clusters = self.clusters and self.clusters.on(rows)
-        return replace(self, vectors=self.vectors.compress(rows, axis=1), clusters=clusters)
+        focus = self.focus and (self.focus[0], self.focus[1].on(rows))
+        return replace(self, vectors=self.vectors.compress(rows, axis=1), clusters=clusters, focus=focus)
+
+    def focused(self, features: Indices) -> "Dictionary":
+        """The same, except that scans give a score of zero to all but these features, which are sorted."""
+        used, index = np.unique(
+            np.r_[self.index[:, features].ravel(), len(self.vectors) - 1], return_inverse=True
+        )
+        copy = Dictionary(self.vectors[used], index[:-1].reshape(SHAPES, -1), self.curved[features])
+        return replace(self, focus=(features, copy))
 
     def design_effect(self, vector: Floats) -> float:
         return 1.0 if self.clusters is None else self.clusters.design_effect(vector)
@@ -112,13 +132,20 @@ class Dictionary:
 
     def single_scores(self, residuals: Floats) -> Floats:
         """Rough z-scores of every shape against each residual: (shapes, features, residuals)."""
+        if self.focus is not None:
+            return self._spread(self.focus[1].single_scores(residuals))
         return (self.vectors @ _unit(residuals.astype(np.float32)).T)[self.index]
 
     def product_scores(self, residual: Floats, partners: Indices) -> Floats:
         """Rough z-scores of every feature times each partner: (products, features, partners)."""
         residual = residual.astype(np.float32)
         probes = {shape: _unit(self.take(shape, partners) * residual) for shape in (LINE, SOFT, EVEN)}
-        scores = np.zeros((len(PRODUCTS), self.features, len(partners)), np.float32)
+        scores = self._scan(probes) if self.focus is None else self._spread(self.focus[1]._scan(probes))
+        scores[:, partners, np.arange(len(partners))] = 0
+        return scores
+
+    def _scan(self, probes: dict[int, Floats]) -> Floats:
+        scores = np.zeros((len(PRODUCTS), self.features, len(probes[LINE])), np.float32)
         count = np.count_nonzero(self.curved)
         for kind, (own, other) in enumerate(PRODUCTS):
             if own == LINE:
@@ -126,7 +153,12 @@ class Dictionary:
             else:
                 start = self.features + (own - 1) * count
                 scores[kind, self.curved] = self.vectors[start : start + count] @ probes[other].T
-        scores[:, partners, np.arange(len(partners))] = 0
+        return scores
+
+    def _spread(self, focused: Floats) -> Floats:
+        assert self.focus is not None
+        scores = np.zeros((len(focused), self.features, focused.shape[2]), np.float32)
+        scores[:, self.focus[0]] = focused
         return scores
 
     def all_pair_scores(self, residual: Floats, rows: Indices) -> Floats:
