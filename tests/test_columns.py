@@ -66,6 +66,12 @@ def test_prediction_takes_unseen_levels_other_spellings_and_new_gaps(sieve, tabl
         sieve.predict(X.assign(dose="high"))
 
 
+def test_an_undeclared_missing_code_does_not_hide_an_effect():
+    x = np.random.default_rng(0).standard_normal((500, 4))
+    y, x[:5, 0] = 0.4 * x[:, 0] + x[:, 3], -999
+    assert SieveRegressor(random_state=0).fit(x[:, :3], y).results_["p_value"][0] < 1e-6
+
+
 def test_a_skewed_target_is_warped_and_predicted_in_its_own_units():
     rng = np.random.default_rng(0)
     x = rng.standard_normal((1500, 4))

@@ -33,11 +33,11 @@ def split_outcome(
         raise SieveError("--outcome survival and --event go together.")
     if exposure and outcome != "count":
         raise SieveError("--exposure goes with --outcome count.")
-    names = list(table.columns)
+    names = table.attrs.pop("header")
     event, _, event_value = (event, "", "") if event is None or event in names else event.partition("=")
     wanted = [find_column(names, name, owner) for name in (*targets, event or exposure) if name is not None]
-    if len(set(wanted)) < len(wanted):
-        raise SieveError("One column is named twice as a target, event or exposure.")
+    if len(set(wanted) & set(table.columns)) < len(wanted):
+        raise SieveError("A target, event or exposure is also dropped, or is named twice.")
 
     known = table[wanted].notna().all(axis=1)
     listed = " or ".join(f'"{name}"' for name in wanted)

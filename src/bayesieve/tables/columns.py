@@ -11,6 +11,7 @@ from bayesieve.errors import SieveError
 from bayesieve.tables.names import level_key
 
 TAME_LIMIT = 4.0  # in robust standard deviations; beyond it a feature grows only logarithmically
+WILD = 8.0  # once tamed
 RARE_LEVEL = 5  # levels with fewer rows share one feature
 MOST_LEVELS = 250  # and so do all but this many of the commonest
 SUMMARY_ROWS = 20_000  # quantiles come from about this many rows
@@ -70,6 +71,7 @@ class Numeric:
     excess_scale: float  # 0 without outliers
     gap_share: float
     quartiles: tuple[float, float]
+    clipped: bool = False  # outliers so wild that, even tamed, they would outweigh the other rows
 
     @classmethod
     def fit(cls, column: pd.Series) -> "Numeric":
@@ -92,9 +94,12 @@ class Numeric:
         farthest = max(high - centre, centre - low) / scale
         excess = np.abs(farthest - _tame(np.array([farthest])))[0]
         excess_scale = excess / TAME_LIMIT if excess > 0.5 else 0.0
-        return cls(
-            centre, scale * _orientation(filled, centre, scale), excess_scale, gaps.mean(), (lower, upper)
-        )
+        clipped = False
+        if excess_scale:
+            squares = _tame((filled - centre) / scale) ** 2
+            clipped = squares[squares > min(WILD**2, len(filled) / 4)].sum() > len(filled) / 4
+        scale *= _orientation(filled, centre, scale)
+        return cls(centre, scale, excess_scale, gaps.mean(), (lower, upper), clipped)
 
     @property
     def width(self) -> int:
@@ -116,7 +121,8 @@ class Numeric:
             z = (values - self.centre) / self.scale
             z[gaps] = 0
             # With no feature to hold an excess, the few values just past the limit stay as they are.
-            features.append(_tame(z, TAME_LIMIT if self.excess_scale else TAME_LIMIT + 1.5))
+            limit = TAME_LIMIT if self.excess_scale else TAME_LIMIT + 1.5
+            features.append(z.clip(-limit, limit) if self.clipped else _tame(z, limit))
             if self.excess_scale:
                 features.append(_tame((z - features[0]) / self.excess_scale))
         if self.gap_share:

@@ -18,8 +18,11 @@ def plain(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
-def find_column(names: Sequence[str], wanted: str, owner: str) -> str:
-    """The column meant by `wanted`: its name, in any case and spacing, or else its number from 1."""
+def find_column(names: Sequence[str], wanted: str, owner: str, numbered: bool = True) -> str:
+    """The column meant by `wanted`: its name, in any case and spacing, or else its number from 1.
+
+    Numbers only make sense while `names` is still the file's whole header.
+    """
     if wanted in names:
         return wanted
     alike = [name for name in names if plain(name) == plain(wanted)]
@@ -27,7 +30,8 @@ def find_column(names: Sequence[str], wanted: str, owner: str) -> str:
         raise SieveError(f'In {owner}, "{wanted}" could be "{alike[0]}" or "{alike[1]}". Type it exactly.')
     if alike:
         return alike[0]
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names) and not any(n.isdecimal() for n in names):
+    numbered = numbered and not any(name.isdecimal() for name in names)
+    if numbered and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
     known = {plain(name): name for name in names}
     close = difflib.get_close_matches(plain(wanted), known, n=1)

@@ -37,7 +37,8 @@ def read_table(
 
     `drop` names columns to leave out, `category` columns to keep as levels whatever they look like, and
     `missing` further codes for an empty cell. `skip` is the number of lines above the table.
-    `attrs["form"]` and `attrs["notes"]` of the result say what was read and what was skipped.
+    `attrs["form"]` and `attrs["notes"]` of the result say what was read and what was skipped, and
+    `attrs["header"]` names all the file's columns, dropped ones too.
     """
     label = source_label(source)
     if decimal not in (None, ".", ","):
@@ -85,7 +86,11 @@ def read_table(
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         table = pd.DataFrame(dict(zip(columns, pool.map(parse, columns), strict=True)), copy=False)
-    table.attrs = {"form": form + (", decimal comma" if decimal == "," else ""), "notes": notes}
+    table.attrs = {
+        "form": form + (", decimal comma" if decimal == "," else ""),
+        "notes": notes,
+        "header": names,
+    }
     return table
 
 

@@ -61,5 +61,5 @@ def match_columns(names: Sequence[str], wanted: Any) -> list[int]:
         matches = [j for j, name in enumerate(names) if name == item or fnmatchcase(name, str(item))]
         if not matches and set("*?[") & set(str(item)):
             matches = [j for j, name in enumerate(names) if fnmatchcase(plain(name), plain(str(item)))]
-        places += matches or [names.index(find_column(names, str(item), "The table"))]
+        places += matches or [names.index(find_column(names, str(item), "The table", numbered=False))]
     return list(dict.fromkeys(places))
