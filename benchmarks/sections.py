@@ -210,7 +210,7 @@ def real(run):
 
 def speed(run):
     rows = [
-        *map(timing.fits, ["mixed", "linear", "liang-large", "tall"]),
+        *map(timing.fits, ["mixed", "linear", "liang-large", "tall"], [3, 2, 0, 0]),
         timing.command("mixed"),
         timing.reading(),
     ]

@@ -15,8 +15,6 @@ from bayesieve.studies import simulate
 from bayesieve.tables.encoder import Encoder
 from bayesieve.tables.roles import Roles
 
-LARGE = 10**6  # cells past which a fit is timed once
-
 
 def seconds(work, repeats=1):
     times = []
@@ -27,16 +25,16 @@ def seconds(work, repeats=1):
     return float(np.median(times))
 
 
-def fits(name):
-    """First and later calls in this process, ours and DART's."""
+def fits(name, later_calls):
+    """Ours and DART's: the median of so many calls after the first, or the first itself."""
     data = simulate(name, 1000)
     methods = {"bayesieve": lambda: SieveRegressor(random_state=0).fit(data.X, data.y)}
     if peers.installed("DART"):
         methods["DART"] = lambda: peers.dart(data, 0, [0.1])
-    row = {"work": f"{name}, second call"}
+    row = {"work": f"{name}, {'later calls' if later_calls else 'first call'}"}
     for label, fit in methods.items():
-        fit()
-        row[label] = seconds(fit, 1 if data.X.size > LARGE else 3)
+        first = seconds(fit)
+        row[label] = seconds(fit, later_calls) if later_calls else first
     return row
 
 

@@ -71,7 +71,7 @@ def test_scores_hold_their_level_on_skewed_noise(carriers):
 
 
 def test_cluster_scores_are_a_t_test_of_cluster_sums():
-    rng, clusters = np.random.default_rng(0), Clusters.of_blocks(400, 10)
+    rng, clusters = np.random.default_rng(0), Clusters(np.arange(400) // 10)
     span = Span.of_constant(np.ones(400))
     contrast = np.tile([1.0, -1.0], 200)[None] / 20
     values = span.residual(

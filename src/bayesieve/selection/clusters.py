@@ -15,10 +15,11 @@ BLOCK_MEMORIES = 5  # a block is at least this many times the residual's design 
 @dataclass(frozen=True)
 class Clusters:
     labels: Indices  # (rows,): 0, 1, … with none unused
+    serial: bool = False  # blocks in time, whose dependence reaches across their edges
 
     @classmethod
     def of_blocks(cls, rows: int, length: int) -> "Clusters":
-        return cls(np.arange(rows) * (rows // length) // rows)
+        return cls(np.arange(rows) * (rows // length) // rows, serial=True)
 
     @cached_property
     def sizes(self) -> Indices:
@@ -39,7 +40,7 @@ class Clusters:
         return max(float(np.sum(self.sums(centred) ** 2) / (np.sum(centred**2) + 1e-300)), 1.0)
 
     def on(self, rows: Mask) -> "Clusters":
-        return Clusters(np.unique(self.labels[rows], return_inverse=True)[1])
+        return Clusters(np.unique(self.labels[rows], return_inverse=True)[1], self.serial)
 
 
 def block_length(residuals: Floats, lines: Floats) -> int:

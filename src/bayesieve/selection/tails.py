@@ -11,6 +11,7 @@ from bayesieve.selection.span import Span
 
 STRATA = 8
 STRATUM_ROWS = 60
+EDGES = 1.1  # blocks five design effects long miss about a tenth of the variance, across their edges
 TINY = 1e-300
 
 
@@ -85,6 +86,11 @@ class Residual:
         """Each cluster's share of each sum, restored for what the span took from the cluster's mean."""
         assert self.clusters is not None
         sums, sizes = self.clusters.sums, self.clusters.sizes
+        if self.clusters.serial:
+            # Slow adjusters take slow variation out of the residual, and not only the blocks' means.
+            return sums(contrasts * self.values) * np.sqrt(
+                EDGES / np.maximum(1 - self.cluster_leverage, 0.05)
+            )
         between = sums(contrasts) ** 2 / sizes / (sums(contrasts**2) + TINY)
         return sums(contrasts * self.values) / np.sqrt(np.maximum(1 - between * self.cluster_leverage, 0.05))
 
