@@ -1,5 +1,7 @@
 """Checks on real tables whose truth is partly known. Each yields (what was measured, result, aim)."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
@@ -114,7 +116,11 @@ def clustered_tables():
     mice = table("mice_protein/Data_Cortex_Nuclear.csv", drop=["Genotype", "Treatment", "Behavior"])
     mouse, y = mice.pop("MouseID").str.partition("_")[0], mice.pop("class")
     sets = selected_sets(SieveClassifier(random_state=0).fit(mice, y, cluster=mouse).results_)
-    yield "Mice protein, by mouse: sizes of the selected sets", ", ".join(str(len(s)) for s in sets), "runs"
+    yield (
+        "Mice protein, by mouse: selected sets",
+        ", ".join(f"{n} of size {size}" for size, n in sorted(Counter(map(len, sets)).items())),
+        "runs",
+    )
 
 
 def gbsg():
