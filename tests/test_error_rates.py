@@ -2,8 +2,9 @@
 
 import pytest
 
+from bayesieve import SieveRegressor
 from bayesieve.selection import neighbourhoods
-from bayesieve.studies import run_study
+from bayesieve.studies import run_study, simulate
 
 # Scenario: (replicates, the least power). Bars sit below the full study's figures by their noise.
 SCENARIOS = {
@@ -51,9 +52,10 @@ def test_false_discovery_rate_over_all_scenarios(study):
 def test_neighbourhoods_still_find_the_confounders(monkeypatch):
     for name, value in {"WIDE": 0, "LARGE": 0, "NEIGHBOURS": 8}.items():
         monkeypatch.setattr(neighbourhoods, name, value)
-    table = run_study("proxies", "sieve", 4, seed=7, jobs=1)
-    assert table["power"].mean() >= 0.9
-    assert table["FDR"].mean() <= 0.15
+    for seed in range(2):
+        data = simulate("proxies", seed)
+        p_values = SieveRegressor(random_state=0).fit(data.X, data.y).results_["p_value"]
+        assert p_values[:4].max() < 0.005 < p_values[4:8].min()  # the true columns, and their proxies
 
 
 def test_null_outcomes_seldom_select_anything():
