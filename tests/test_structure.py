@@ -35,6 +35,13 @@ def test_duplicates_and_sums_are_reported_as_sets(X, rng):
     assert sieve.results_.set_index("variable").loc[["a", "twin"], "selected"].all()
 
 
+def test_a_category_and_its_code_are_one_set(X, rng):
+    code = rng.integers(15, size=500)
+    X = X.assign(code=code, label=[f"level {value}" for value in code])
+    y = rng.standard_normal(15)[code] + rng.standard_normal(500)
+    assert selected(SieveRegressor(0.01, random_state=0).fit(X, y)) == {"code | label"}
+
+
 def test_a_group_pools_effects_and_a_kept_column_is_not_tested(X, rng):
     y = 0.13 * X[[*"abc"]].sum(axis=1) + X["h"] + rng.standard_normal(500)
     sieve = SieveRegressor(

@@ -43,6 +43,7 @@ class Fitting:
     def start(
         cls, sample: Sample, roles: Roles, named: bool, settings: dict[str, Any], rng: np.random.Generator
     ) -> "Fitting":
+        roles = roles.with_twins(sample.table)
         encoder = Encoder.fit(sample.table, named, roles)
         for reason in dict.fromkeys(encoder.set_aside.values()):
             aside = [f'"{sample.table.columns[j]}"' for j, why in encoder.set_aside.items() if why == reason]

@@ -1,13 +1,16 @@
 """Which columns the user has declared to be a group, a curve, or always kept."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from numbers import Integral
 from typing import Any
 
+import pandas as pd
+
 from bayesieve.errors import SieveError
 from bayesieve.tables.names import find_column, plain
+from bayesieve.tables.twins import relabelled
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,13 @@ class Roles:
                     f'"{name}" is the name of another column; call the group or curve something else.'
                 )
         return roles
+
+    def with_twins(self, table: pd.DataFrame) -> "Roles":
+        """Make a group, named as stand-ins are, of undeclared columns that only relabel each other."""
+        declared = set(self.keep).union(self.cluster, *self.groups.values(), *self.curves.values())
+        twins = relabelled(table, [place for place in range(table.shape[1]) if place not in declared])
+        names = (" | ".join(str(table.columns[place]) for place in places) for places in twins)
+        return replace(self, groups=self.groups | dict(zip(names, twins, strict=True)))
 
 
 def match_columns(names: Sequence[str], wanted: Any) -> list[int]:
