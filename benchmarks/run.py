@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from bayesieve.cli.cache import use_compilation_cache
+from bayesieve.cli.cache import prepare_jax
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
@@ -34,7 +34,7 @@ def replace_table(name, text):
 
 
 def main():
-    use_compilation_cache()
+    prepare_jax()
     import shared_data
     from sections import NEED_DATA, SECTIONS
 

@@ -25,7 +25,6 @@ def test_standard_checks(estimator, check):
 @pytest.mark.parametrize(
     "check",
     [
-        checks.check_dataframe_column_names_consistency,
         checks.check_transformer_get_feature_names_out_pandas,
         checks.check_set_output_transform,
         checks.check_set_output_transform_pandas,

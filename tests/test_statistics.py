@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.signal import lfilter
 
-from bayesieve.selection.clusters import Clusters, block_length
+from bayesieve.selection.clusters import Clusters, block_length, is_serial
 from bayesieve.selection.multiplicity import fisher, learned_weights, q_values, simes
 from bayesieve.selection.pursuit import Search, Thresholds, features_in, pursue
 from bayesieve.selection.span import Span
@@ -64,7 +64,7 @@ def test_scores_hold_their_level_on_skewed_noise(carriers):
     for _ in range(40):
         contrasts = span.residual((rng.random((300, 600)).argsort(axis=1) < carriers).astype(float))
         residual = Residual.of(span.residual(rng.lognormal(size=(1, 600)))[0], span, np.zeros(600))
-        scores += list(residual.scores(contrasts / np.linalg.norm(contrasts, axis=1, keepdims=True)))
+        scores += list(residual.sums(contrasts / np.linalg.norm(contrasts, axis=1, keepdims=True)).scores())
     rejected = np.mean(np.array(scores) > stats.norm.isf(0.005))
     assert rejected < 0.012
     assert carriers < 300 or rejected > 0.003
@@ -78,15 +78,17 @@ def test_cluster_scores_are_a_t_test_of_cluster_sums():
         contrast * 20 * rng.normal(0.4, 1, 40)[clusters.labels] + 0.1 * rng.normal(size=400)
     )[0]
     expected = stats.ttest_1samp((contrast * values).reshape(40, 10).sum(axis=1), 0).pvalue
-    score = Residual.of(values, span, np.zeros(400), clusters).scores(contrast)[0]
+    score = Residual.of(values, span, np.zeros(400), clusters).sums(contrast).scores()[0]
     assert 2 * stats.norm.sf(score) == pytest.approx(expected, rel=1e-6)
 
 
 def test_blocks_need_dependence_on_both_sides():
     white = np.random.default_rng(0).standard_normal((2, 6000))
     slow = lfilter([0.6], [1, -0.8], white)
-    assert block_length(slow[:1], slow[1:]) >= 30
-    assert block_length(slow[:1], white[1:]) == block_length(white[:1], slow[1:]) == 0
+    assert is_serial(slow[:1], slow[1:])
+    assert block_length(slow[:1]) >= 30
+    assert not is_serial(slow[:1], white[1:])
+    assert not is_serial(white[:1], slow[1:])
 
 
 @given(seeds, st.integers(1, 12))

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from bayesieve import SieveError, SieveRegressor
-from bayesieve.compression.pruning import prune, round_off, significand_bits
+from bayesieve.compression.bits import round_off, significand_bits
+from bayesieve.compression.pruning import prune
 from bayesieve.network import training
 from bayesieve.network.layers import LayerNoise
 from bayesieve.network.likelihoods import Gaussian
@@ -23,7 +24,9 @@ def trained(recipe, gate=None):
     y = (x[:, :1] ** 2 - 1) / 2 + 0.6 * x[:, 1:2] + 0.3 * rng.standard_normal((1500, 1), dtype=np.float32)
     rows = training.TrainingRows(x, y, len(x), gate)
     return (
-        training.train([start_member(recipe, 8, np.zeros(1), rng)], [rows], Gaussian(), recipe, rng)[0],
+        training.train([start_member(recipe, 8, np.zeros(1), rng)], [rows], Gaussian(), recipe, rng).members[
+            0
+        ],
         x,
         y,
     )
@@ -83,10 +86,10 @@ def test_a_diverging_fit_is_named():
 def test_a_table_of_another_size_compiles_nothing():
     first, second = simulate("friedman", 0), simulate("friedman", 1, rows=620)
     SieveRegressor(steps=50).fit(first.X.iloc[:, :10], first.y)
-    compiled = training._train_chunk._cache_size()
+    compiled = training.run_chunk._cache_size()
     assert compiled > 0
     SieveRegressor(steps=150).fit(second.X.iloc[:, :13], second.y)
-    assert training._train_chunk._cache_size() == compiled
+    assert training.run_chunk._cache_size() == compiled
     assert not jax.config.jax_enable_x64
 
 

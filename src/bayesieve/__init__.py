@@ -7,12 +7,27 @@ from bayesieve.errors import SieveError
 
 if TYPE_CHECKING:
     from bayesieve.estimators.classifier import SieveClassifier
+    from bayesieve.estimators.compressed import CompressedNetwork
+    from bayesieve.estimators.compressing import compress
     from bayesieve.estimators.counts import SieveCounts
     from bayesieve.estimators.regressor import SieveRegressor
+    from bayesieve.estimators.saving import load
     from bayesieve.estimators.survival import SieveSurvival
+    from bayesieve.tables.parquet import open_parquet
     from bayesieve.tables.reading import read_table
 
-__all__ = ["SieveClassifier", "SieveCounts", "SieveError", "SieveRegressor", "SieveSurvival", "read_table"]
+__all__ = [
+    "CompressedNetwork",
+    "SieveClassifier",
+    "SieveCounts",
+    "SieveError",
+    "SieveRegressor",
+    "SieveSurvival",
+    "compress",
+    "load",
+    "open_parquet",
+    "read_table",
+]
 
 # Imported at first use, so that the command line's help does not wait for JAX.
 _MODULES = {
@@ -20,6 +35,10 @@ _MODULES = {
     "SieveRegressor": "estimators.regressor",
     "SieveCounts": "estimators.counts",
     "SieveSurvival": "estimators.survival",
+    "CompressedNetwork": "estimators.compressed",
+    "compress": "estimators.compressing",
+    "load": "estimators.saving",
+    "open_parquet": "tables.parquet",
     "read_table": "tables.reading",
 }
 

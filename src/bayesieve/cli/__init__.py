@@ -6,7 +6,11 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
 
+from bayesieve.cli.compress import compress
+from bayesieve.cli.export import export
+from bayesieve.cli.files import ARGUMENTS
 from bayesieve.cli.original import original
+from bayesieve.cli.predict import predict
 from bayesieve.cli.select import select
 from bayesieve.cli.simulate import simulate
 from bayesieve.cli.study import study
@@ -19,11 +23,12 @@ app = App(
     result_action="return_none",
     suppress_keyboard_interrupt=False,
 )
-for command in (select, simulate, study, original):
+for command in (select, predict, compress, export, simulate, study, original):
     app.command(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    ARGUMENTS.set(list(sys.argv[1:] if arguments is None else arguments))
     try:
         app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()

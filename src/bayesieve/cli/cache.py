@@ -1,12 +1,13 @@
-"""A private cache of compiled code, so that only the first run compiles."""
+"""How the commands set JAX up: a private cache of compiled code, so that only the first run compiles."""
 
 import os
 
 from platformdirs import user_cache_path
 
 
-def use_compilation_cache() -> None:
+def prepare_jax() -> None:
     """Set JAX's variables before it is imported; worker processes inherit them."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or one process takes 75% of a GPU
     if "JAX_COMPILATION_CACHE_DIR" in os.environ:
         return
     folder = user_cache_path("bayesieve") / "compiled"

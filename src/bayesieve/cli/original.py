@@ -1,6 +1,6 @@
 """bayesieve original."""
 
-from bayesieve.cli.cache import use_compilation_cache
+from bayesieve.cli.cache import prepare_jax
 from bayesieve.cli.options import Count, Seed
 from bayesieve.cli.output import Format, write
 from bayesieve.cli.terminal import progress_bar
@@ -20,7 +20,7 @@ def original(*, replicates: Count = 1, seed: Seed = 0, format: Format = "table")
     format
         How to print the table.
     """
-    use_compilation_cache()
+    prepare_jax()
     from bayesieve.studies import run_study, summarise
 
     with progress_bar() as progress:

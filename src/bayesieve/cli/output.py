@@ -1,11 +1,10 @@
 """Write a table of results for a person, a spreadsheet or a program."""
 
 import json
-import math
 import sys
 from typing import TYPE_CHECKING, Any, Literal
 
-from bayesieve.cli.terminal import printable
+from bayesieve.text import printable, shown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,7 +13,11 @@ Format = Literal["table", "csv", "json"]
 
 
 def as_csv(table: "pd.DataFrame") -> str:
-    return table.map(_inert).to_csv(index=False, lineterminator="\n")
+    table = table.rename(columns=_inert)
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind == "O":
+            table.isetitem(place, table.iloc[:, place].astype(object).map(_inert).array)
+    return table.to_csv(index=False, lineterminator="\n")
 
 
 def _inert(cell: Any) -> Any:
@@ -25,7 +28,10 @@ def _inert(cell: Any) -> Any:
 
 
 def as_json(table: "pd.DataFrame") -> str:
-    return json.dumps(table.astype(object).where(table.notna(), None).to_dict("records"), indent=1) + "\n"
+    return (
+        json.dumps(table.astype(object).where(table.notna(), None).to_dict("records"), indent=1, default=str)
+        + "\n"
+    )
 
 
 def as_text(table: "pd.DataFrame") -> str:
@@ -34,18 +40,12 @@ def as_text(table: "pd.DataFrame") -> str:
 
     columns = []
     for name, column in table.items():
-        cells = [str(name), *map(_shown, column)]
+        cells = [printable(str(name)), *map(shown, column)]
         width = max(map(cell_len, cells))
         gaps = [" " * (width - cell_len(cell)) for cell in cells]
         numeric = column.dtype.kind in "iuf"
         columns.append([gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)])
     return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
-
-
-def _shown(cell: Any) -> str:
-    if isinstance(cell, float):
-        return "" if math.isnan(cell) else f"{cell:,.0f}" if 1000 <= abs(cell) < 1e12 else f"{cell:.3g}"
-    return printable(str(cell))
 
 
 def write(table: "pd.DataFrame", format: Format) -> None:

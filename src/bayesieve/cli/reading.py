@@ -1,6 +1,7 @@
 """The options that say how to read a file, for every command that reads one."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
@@ -10,6 +11,8 @@ from bayesieve.cli.terminal import say
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from bayesieve.tables.lazy import Table
 
 
 @Parameter(name="*", group="Reading the file (each is inferred unless given)")
@@ -55,14 +58,42 @@ class Reading:
     sheet: str | None = None
     day_first: Annotated[bool | None, Parameter(negative="--month-first")] = None
 
-    def read(self, file: str) -> "pd.DataFrame":
-        """Read the file, and say what was read."""
-        from bayesieve.tables.kinds import describe_kinds
-        from bayesieve.tables.reading import read_table, source_label
+    def read(self, file: str, only: Callable[[list[str]], dict[str, bool]] | None = None) -> "pd.DataFrame":
+        """Read the file, and say what was read. `attrs["notes"]` keeps what was said."""
+        from bayesieve.tables.parquet import is_large_parquet, open_parquet
+        from bayesieve.tables.reading import read_table
 
-        table = read_table(file, **asdict(self))
-        form, notes = table.attrs.pop("form"), table.attrs.pop("notes")
-        say(f"Read {len(table):,} rows from {source_label(file)} ({form}): {describe_kinds(table)}.")
-        for note in notes:
-            say(note)
-        return table
+        if only is not None and is_large_parquet(file):
+            wanted = only(open_parquet(file).names)
+            table = replace(self, drop=(), category=tuple(n for n in wanted if wanted[n])).open(file)[0]
+            return table.frame([table.names.index(name) for name in wanted])
+        frame = read_table(file, **asdict(self), only=only)
+        kinds = [dtype.kind for dtype in frame.dtypes]
+        frame.attrs["notes"] = _said(file, len(frame), frame.attrs.pop("form"), kinds, frame.attrs["notes"])
+        return frame
+
+    def open(self, file: str) -> tuple["Table", list[str], list[str]]:
+        """The table, the file's whole header, and what was said. A large Parquet file stays on disk."""
+        from bayesieve.tables.lazy import Table
+        from bayesieve.tables.parquet import is_large_parquet, open_parquet
+
+        if not is_large_parquet(file):
+            frame = self.read(file)
+            header, notes = frame.attrs.pop("header"), frame.attrs.pop("notes")
+            return Table.of_frame(frame), header, notes
+        spelling = {
+            name: getattr(self, name) for name in ("drop", "category", "missing", "decimal", "day_first")
+        }
+        table = open_parquet(file, **spelling)
+        notes = _said(file, table.rows, "Parquet, a few columns at a time", table.kinds, [])
+        return table, open_parquet(file).names, notes
+
+
+def _said(file: str, rows: int, form: str, kinds: list[str], notes: list[str]) -> list[str]:
+    from bayesieve.tables.kinds import describe_kinds
+    from bayesieve.tables.reading import source_label
+
+    notes = [f"Read {rows:,} rows from {source_label(file)} ({form}): {describe_kinds(kinds)}.", *notes]
+    for note in notes:
+        say(note)
+    return notes

@@ -1,19 +1,25 @@
 """bayesieve select."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from bayesieve.cli.cache import use_compilation_cache
-from bayesieve.cli.options import Count, Level, Names, Seed
+from bayesieve.cli.cache import prepare_jax
+from bayesieve.cli.files import check_free, command_line
+from bayesieve.cli.options import Count, Flag, Level, Names, Prior, Seed
 from bayesieve.cli.output import Format, as_csv, emit, write
 from bayesieve.cli.reading import Reading
 from bayesieve.cli.terminal import progress_bar, say
 from bayesieve.errors import SieveError
 
+if TYPE_CHECKING:
+    from bayesieve.cli.outcome import Task
+    from bayesieve.estimators.base import Sieve
+
 Table = Literal["results", "interactions", "stretches"]
 TABLES: tuple[Table, ...] = ("results", "interactions", "stretches")
+FILES = ("report.html", "model.sieve", *(f"{name}.csv" for name in TABLES))
 
 
 def select(
@@ -26,6 +32,7 @@ def select(
     format: Format = "table",
     show: Table = "results",
     out: Path | None = None,
+    overwrite: Flag = False,
     outcome: Literal["auto", "continuous", "binary", "multiclass", "count", "survival"] = "auto",
     event: str | None = None,
     exposure: str | None = None,
@@ -36,7 +43,7 @@ def select(
     blocks: int | None = None,
     budget: Count | None = None,
     rule: Literal["test", "gate", "round-off"] = "test",
-    prior: Literal["normal-jeffreys", "horseshoe", "lasso", "spike-and-slab"] = "normal-jeffreys",
+    prior: Prior = "normal-jeffreys",
     gates: Literal["both", "inputs", "neurons"] = "both",
     reading: Reading = Reading(),  # noqa: B008 (it is frozen)
 ) -> None:
@@ -57,7 +64,9 @@ def select(
     show
         The table to print.
     out
-        A folder to write all three tables to, as CSV. Nothing is overwritten.
+        A folder for report.html, model.sieve, and the three tables as CSV.
+    overwrite
+        Replace those files if they exist.
     outcome
         "auto" reads two values as binary, text as multiclass and other numbers as continuous.
     event
@@ -83,20 +92,16 @@ def select(
     gates
         Where gates sit.
     """
-    use_compilation_cache()
-    files = {name: out / f"{name}.csv" for name in TABLES} if out else {}
-    for path in filter(Path.exists, files.values()):
-        raise SieveError(f"{path} exists already. Remove it, or name another folder.")
+    prepare_jax()
+    files = [out / name for name in FILES] if out else []
+    check_free(files, overwrite)
     groups, curves = _declared("--group", group), _declared("--curve", curve)
 
-    from bayesieve.cli.outcome import split_outcome
+    from bayesieve.cli.outcome import read_task
+
+    task = read_task(file, reading, target, outcome, event, exposure)
+
     from bayesieve.cli.summary import summary
-    from bayesieve.tables.reading import source_label
-
-    task = split_outcome(reading.read(file), source_label(file), target, outcome, event, exposure)
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
-
     from bayesieve.estimators.catalogue import ESTIMATORS
 
     with progress_bar() as progress:
@@ -116,13 +121,26 @@ def select(
         sieve.fit(task.X, task.y, cluster=cluster, **task.extras)
     for note in sieve.notes_:
         say(note)
-    for name, path in files.items():
-        with path.open("x", encoding="utf-8") as handle:
-            handle.write(as_csv(getattr(sieve, f"{name}_")))
+    if out:
+        check_free(files, overwrite)
+        _write_folder(sieve, task, out)
     if (format, show) == ("table", "results"):
         emit(summary(sieve))
     else:
         write(getattr(sieve, f"{show}_"), format)
+
+
+def _write_folder(sieve: "Sieve", task: "Task", out: Path) -> None:
+    from bayesieve.container import write_atomically
+    from bayesieve.estimators.saving import save
+    from bayesieve.report import write_report
+
+    out.mkdir(parents=True, exist_ok=True)
+    for name in TABLES:
+        write_atomically(out / f"{name}.csv", as_csv(getattr(sieve, f"{name}_")).encode())
+    save(sieve, out / "model.sieve", task.reading)
+    write_report(sieve, out / "report.html", command=command_line(), notes=task.notes)
+    say(f"Wrote {out / 'report.html'}, with the tables and the model beside it.")
 
 
 def _declared(option: str, entries: tuple[str, ...]) -> dict[str, list[str]]:

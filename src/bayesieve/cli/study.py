@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from bayesieve.cli.cache import use_compilation_cache
-from bayesieve.cli.options import Count, Names, Seed
-from bayesieve.cli.output import Format, write
+from bayesieve.cli.cache import prepare_jax
+from bayesieve.cli.files import check_free, command_line
+from bayesieve.cli.options import Count, Flag, Names, Seed
+from bayesieve.cli.output import Format, as_csv, write
 from bayesieve.cli.reading import Reading
 from bayesieve.cli.terminal import progress_bar
 from bayesieve.errors import SieveError
@@ -26,7 +27,9 @@ def study(
     store: Path | None = None,
     jobs: int = -1,
     cluster: str | None = None,
-    each: Annotated[bool, Parameter(negative="")] = False,
+    each: Flag = False,
+    out: Path | None = None,
+    overwrite: Flag = False,
     format: Format = "table",
     reading: Reading = Reading(),  # noqa: B008 (it is frozen)
 ) -> None:
@@ -57,10 +60,16 @@ def study(
         The address of a Dask scheduler to run on.
     each
         Print every replicate, not the means.
+    out
+        A folder for report.html, summary.csv and replicates.csv.
+    overwrite
+        Replace those files if they exist.
     format
         How to print the table.
     """
-    use_compilation_cache()
+    prepare_jax()
+    files = [out / name for name in ("report.html", "summary.csv", "replicates.csv")] if out else []
+    check_free(files, overwrite)
     from bayesieve import studies
 
     chosen = {name: _resolve(name) for name in scenarios}
@@ -82,6 +91,15 @@ def study(
             progress=progress,
         )
     write(table if each else studies.summarise(table), format)
+    if out:
+        from bayesieve.container import write_atomically
+        from bayesieve.report import write_study_report
+
+        check_free(files, overwrite)
+        out.mkdir(parents=True, exist_ok=True)
+        write_atomically(files[1], as_csv(studies.summarise(table)).encode())
+        write_atomically(files[2], as_csv(table).encode())
+        write_study_report(table, files[0], command=command_line())
 
 
 def _resolve(name: str) -> Any:

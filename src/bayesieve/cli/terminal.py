@@ -1,16 +1,10 @@
 """Notes and progress, on standard error."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a name can neither steer the terminal nor break a line."""
-    return CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+from bayesieve.text import printable
 
 
 def say(message: str) -> None:

@@ -1,60 +1,54 @@
 """Remove what closed gates make useless, and see which inputs survive rounding."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import jax
 import numpy as np
 from jax import Array
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.compression.pruned import PrunedNetwork
+from bayesieve.compression.bits import round_off, significand_bits
+from bayesieve.compression.pruned import Member, PrunedNetwork, Trace
 from bayesieve.network.layers import Layer, marginal_moments
 from bayesieve.network.model import Posterior
-from bayesieve.network.priors import PRIORS
+from bayesieve.network.priors import PRIORS, Moments
 from bayesieve.network.recipe import Architecture
 
-MAX_SIGNIFICAND_BITS = 23
+
+class Summary(NamedTuple):
+    """A layer's effective weights, and for each row of them its gate."""
+
+    mean: Floats
+    variance: Floats
+    gate: Floats  # its posterior mean
+    certainty: Floats  # mean² over variance: about twice the log likelihood that closing it would lose
+    is_open: Mask
 
 
-@dataclass(frozen=True)
-class Member:
-    """A trained member, pruned. Both index arrays hold feature numbers."""
-
-    network: PrunedNetwork
-    open_gates: Indices
-    survives_rounding: Indices
-
-
-def significand_bits(variances: Floats) -> int:
-    """Bits after the binary point that a layer's weights deserve, given their posterior variances."""
-    steps = 2.0 ** -np.arange(1, MAX_SIGNIFICAND_BITS + 1)
-    counts = (2 * variances.reshape(-1, 1) < steps).sum(axis=1)
-    return int(np.ceil(counts.mean())) if counts.size else 0
-
-
-def round_off(weights: Floats, bits: int) -> Floats:
-    """Round to the nearest multiple of 2^−bits."""
-    return np.round(weights * 2.0**bits) / 2.0**bits
+def summarise(posterior: Posterior, prior: str, thresholds: Sequence[float | None] = ()) -> list[Summary]:
+    """One for each of `all_layers`. `thresholds` gives one for each, in place of the prior's default."""
+    summaries = []
+    limits = thresholds or [PRIORS[prior].threshold] * len(posterior.all_layers())
+    moments = jax.tree.map(np.asarray, _moments(posterior, prior))
+    for layer, (weight, gate, closure), limit in zip(posterior.all_layers(), moments, limits, strict=True):
+        is_open = closure <= (_fitted_threshold(layer, closure) if limit is None else limit)
+        summaries.append(
+            Summary(weight.mean, weight.variance, gate.mean, gate.mean**2 / (gate.variance + 1e-20), is_open)
+        )
+    return summaries
 
 
 def prune(
     posterior: Posterior,
     features: Indices,
     architecture: Architecture,
-    thresholds: Sequence[float | None] | None = None,
+    thresholds: Sequence[float | None] = (),
 ) -> Member:
-    """Prune a member whose inputs hold `features` (−1 for an empty slot).
-
-    `thresholds` gives one for each layer, in place of the prior's default.
-    """
-    layers = jax.device_get(_summarise(posterior, architecture.prior))
-    limits = thresholds or [PRIORS[architecture.prior].threshold] * len(layers)
-    is_open: list[Mask] = [
-        closure <= (_fitted_threshold(layer, closure) if limit is None else limit)
-        for layer, (_, _, closure), limit in zip(posterior.all_layers(), layers, limits, strict=True)
-    ]
+    """Prune a member whose inputs hold `features` (−1 for an empty slot)."""
+    layers = summarise(posterior, architecture.prior, thresholds)
+    is_open = [layer.is_open for layer in layers]
     depth, outputs = len(posterior.layers), np.ones(len(posterior.layers[-1].bias), bool)
     present = features >= 0
 
@@ -70,14 +64,14 @@ def prune(
     used = np.any([rows for _, rows, _ in paths], axis=0)
     entries, rounded = [], np.zeros_like(used)
     for index, rows, columns in paths:
-        mean, variance, _ = layers[index]
+        mean, variance = layers[index][:2]
         entry = np.where(rows[:, None], mean[:, columns], 0).astype(np.float64)
         rounded |= round_off(entry, significand_bits(variance[np.ix_(rows, columns)])).any(axis=1)
         entries.append(entry[used])
 
     weights = [
         entries[0],
-        *(layers[i][0][np.ix_(kept[i], kept[i + 1])].astype(float) for i in range(1, depth)),
+        *(layers[i].mean[np.ix_(kept[i], kept[i + 1])].astype(float) for i in range(1, depth)),
     ]
     biases = [layer.bias[kept[i + 1]].astype(float) for i, layer in enumerate(posterior.layers)]
     linear = np.zeros((used.sum(), len(outputs)))
@@ -88,21 +82,33 @@ def prune(
     return Member(network, features[gate_open], features[rounded])
 
 
+def trace_of(frames: dict[int, Posterior], features: Indices, prior: str) -> Trace:
+    """`features` fill the first of the inputs."""
+    layers = list(zip(*(summarise(posterior, prior) for posterior in frames.values()), strict=True))
+    rows = [slice(len(features) if depth in (0, len(layers) - 1) else None) for depth in range(len(layers))]
+
+    def stacked(name: str) -> list[np.ndarray]:
+        return [np.array([getattr(s, name)[r] for s in layer]) for layer, r in zip(layers, rows, strict=True)]
+
+    weights, gates = (
+        [a.clip(-6e4, 6e4).astype(np.float16) for a in stacked(name)] for name in ("mean", "gate")
+    )
+    return Trace(np.array(list(frames)), features, weights, list(map(np.abs, gates)), stacked("is_open"))
+
+
 def _fitted_threshold(layer: Layer, closure: Floats) -> float:
     """The lowest threshold that leaves open every unit with a weight whose mean exceeds its spread."""
     informative = (layer.weight.mean**2 > np.exp(layer.weight.log_variance)).any(axis=1)
     return float(closure[informative].max(initial=-np.inf))
 
 
-@partial(jax.jit, static_argnames="prior")
-def _summarise(posterior: Posterior, prior: str) -> list[tuple[Array, Array, Array]]:
-    """Each layer's weight means, weight variances and gate closures; no gate is a gate wide open."""
-    return [
-        (
-            *marginal_moments(layer, PRIORS[prior]),
-            jax.numpy.full(len(layer.weight.mean), -np.inf)
-            if layer.gates is None
-            else PRIORS[prior].closure(layer.gates),
-        )
-        for layer in posterior.all_layers()
-    ]
+@partial(jax.jit, static_argnames="name")
+def _moments(posterior: Posterior, name: str) -> list[tuple[Moments, Moments, Array]]:
+    """Each layer's weights, gates and closures; no gate is a gate wide open."""
+    prior, moments = PRIORS[name], []
+    for layer in posterior.all_layers():
+        ones = jax.numpy.ones(len(layer.weight.mean))
+        gate = Moments(ones, 0 * ones) if layer.gates is None else prior.moments(layer.gates)
+        closure = -np.inf * ones if layer.gates is None else prior.closure(layer.gates)
+        moments.append((marginal_moments(layer, prior), gate, closure))
+    return moments

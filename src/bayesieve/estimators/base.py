@@ -1,30 +1,39 @@
 """What every sieve is: a scikit-learn selector that also predicts."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from bayesieve.arrays import Floats, Mask
-from bayesieve.estimators.fitting import Fitting
-from bayesieve.estimators.inputs import as_table, is_frame, with_parsed_columns
+from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.estimators.effects import Probing
+from bayesieve.estimators.inputs import (
+    as_table,
+    header_of,
+    is_frame,
+    matched_by_name,
+    names_read,
+    with_parsed_columns,
+)
+from bayesieve.estimators.portrait import HeldOut
 from bayesieve.estimators.results import Results
-from bayesieve.estimators.settings import check_settings
+from bayesieve.estimators.settings import check_settings, seeded
 from bayesieve.estimators.training_rows import training_sample
 from bayesieve.network.likelihoods import Likelihood
 from bayesieve.network.recipe import Recipe
-from bayesieve.selection.analysis import Progress
 from bayesieve.selection.background import Background
-from bayesieve.selection.terms import Dictionary
+from bayesieve.tables.lazy import Table
 from bayesieve.tables.limits import check_size
 from bayesieve.tables.roles import Roles
+
+Unexplained = Callable[[Floats], Floats]  # the spread that a regression leaves of each of some targets
 
 
 class Sieve(SelectorMixin, BaseEstimator):
@@ -56,7 +65,10 @@ class Sieve(SelectorMixin, BaseEstimator):
     stretches_ : a row for each stretch of the curves that may matter.
     notes_ : sentences on what was set aside, dropped or noticed.
     networks_ : the pruned members.
+    columns_used_ : the columns that they read, which are all that prediction needs.
     """
+
+    _STATE: ClassVar[tuple[str, ...]]  # what this kind of sieve saves, beside what all do
 
     def __init__(
         self,
@@ -76,7 +88,7 @@ class Sieve(SelectorMixin, BaseEstimator):
         learning_rate: float = Recipe.learning_rate,
         exact_bound: bool = False,
         random_state: Any = None,
-        progress: Progress | None = None,
+        progress: Callable[[str, float], None] | None = None,
     ) -> None:
         self.fdr = fdr
         self.rule = rule
@@ -100,47 +112,50 @@ class Sieve(SelectorMixin, BaseEstimator):
         """The outcome, a row for each of X's."""
 
     @abstractmethod
-    def _encode_outcome(self, outcome: pd.DataFrame, dictionary: Dictionary) -> tuple[Floats, Likelihood]:
+    def _encode_outcome(self, outcome: pd.DataFrame, unexplained: Unexplained) -> tuple[Floats, Likelihood]:
         """The target as the likelihood takes it, and that likelihood. Refuses what cannot be fitted."""
 
     @abstractmethod
     def _expected(self, outputs: Floats) -> Floats:
-        """The prediction, in the user's units, that a member's single output stands for."""
+        """The predictions, in the user's units, that a member's outputs stand for, (outputs, rows)."""
 
-    def _calibrate(self, background: Background) -> None:
-        """Learn what prediction needs from the held-out outputs."""
+    @abstractmethod
+    def _calibrate(self, background: Background, outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
+        """Learn what prediction needs from the held-out outputs. Names the predictions, and judges them."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, cluster: Any = None) -> Self:
         """Train the ensemble and test every column.
 
         `sample_weight` is a frequency. `cluster` says whose each row is: labels, or a column of X.
         """
+        from bayesieve.estimators.fitting import Fitting  # loads JAX, which prediction does without
+
         settings = self.get_params(deep=False)
         check_settings(settings)
         self._results: Results | None = None
         table = as_table(X)
-        check_size(*table.shape)
-        validate_data(self, X if is_frame(X) else table.to_numpy(), skip_check_array=True)
-        by_name = cluster if np.ndim(cluster) == 0 else None
-        roles = Roles.of([str(name) for name in table.columns], self.groups, self.curves, self.keep, by_name)
+        check_size(*table.shape, on_disk=table.on_disk)
+        validate_data(self, header_of(X, table), skip_check_array=True)
+        roles = Roles.of(
+            table.names, self.groups, self.curves, self.keep, None if np.ndim(cluster) else cluster
+        )
         if roles.cluster:
-            cluster = table.iloc[:, roles.cluster].squeeze(axis=1)
+            cluster = table.frame(roles.cluster).squeeze(axis=1)
         table = with_parsed_columns(table, except_for=roles.cluster)
-        rng, outcome = self._generator(), self._read_outcome(y, len(table))
+        rng, outcome = seeded(self.random_state), self._read_outcome(y, len(table))
         sample = training_sample(table, outcome, sample_weight, cluster, self.members, rng)
         self.notes_ = sample.notes
 
         fitting = Fitting.start(sample, roles, is_frame(X), settings, rng)
         self._encoder = fitting.encoder
-        values = self._encoder.encode(sample.table)
-        dictionary = fitting.dictionary(values)
-        target, self._likelihood = self._encode_outcome(sample.outcome, dictionary)
-        background, findings, bought = fitting.run(
-            fitting.problem(values, target, self._likelihood), dictionary
+        target, self._likelihood = self._encode_outcome(sample.outcome, fitting.unexplained)
+        fit = fitting.run(target, self._likelihood)
+        self.networks_, first = fit.networks, fit.background
+        outputs, held_out = self._calibrate(first, sample.outcome.iloc[fitting.order[: first.problem.rows]])
+        inputs = [first.problem.values[member.network.features] for member in first.ensemble.members]
+        self._results = fitting.results(
+            fit, Probing(self.networks_, inputs, self._expected), outputs, held_out
         )
-        self.networks_ = [member.network for member in background.ensemble.members]
-        self._calibrate(background)
-        self._results = fitting.results(background, findings, bought, self._expected)
         return self
 
     @property
@@ -155,6 +170,11 @@ class Sieve(SelectorMixin, BaseEstimator):
     def stretches_(self) -> pd.DataFrame:
         return self._fitted().curve_stretches(self.rule, self.fdr)
 
+    @property
+    def columns_used_(self) -> list[str]:
+        names = self._fitted().names
+        return names_read(self._encoder, names, self._features_used())
+
     def select(self, fdr: float | None = None, rule: str | None = None) -> pd.DataFrame:
         """The results at another level or under another rule, without refitting or changing the sieve."""
         return self._fitted().columns(self.rule if rule is None else rule, self.fdr if fdr is None else fdr)
@@ -162,12 +182,27 @@ class Sieve(SelectorMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """The selected columns of X. There may be none."""
         support = np.flatnonzero(self.get_support())
+        if isinstance(X, Table):
+            validate_data(self, header_of(X, X), reset=False, skip_check_array=True)
+            return X.frame(support.tolist())
         if not is_frame(X):
             X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         validate_data(self, X, reset=False, skip_check_array=True)
         if isinstance(X, pd.DataFrame):
             return X.iloc[:, support]
         return X[:, support if sparse.issparse(X) else support.tolist()]
+
+    def save(self, path: str | Path) -> None:
+        """Write the results, the networks and their columns' encoding to a file for `bayesieve.load`."""
+        from bayesieve.estimators.saving import save
+
+        save(self, path)
+
+    def to_onnx(self, path: str | Path) -> None:
+        """Write the predictor as an ONNX model. Needs the extra `onnx`."""
+        from bayesieve.estimators.exporting import to_onnx
+
+        to_onnx(self, path)
 
     def _fitted(self) -> Results:
         check_is_fitted(self)
@@ -177,19 +212,32 @@ class Sieve(SelectorMixin, BaseEstimator):
     def _get_support_mask(self) -> Mask:
         return self.results_["selected"].to_numpy(copy=True)
 
+    def _features_used(self) -> Indices:
+        return np.unique(np.concatenate([network.features for network in self.networks_]))
+
     def _member_outputs(self, X: Any) -> Floats:
         """(members, outputs, rows)."""
-        check_is_fitted(self)
-        table = as_table(X)
-        validate_data(self, X if is_frame(X) else table.to_numpy(), reset=False, skip_check_array=True)
-        needed = np.unique(np.concatenate([network.features for network in self.networks_]))
+        names, table = self._fitted().names, as_table(X)
+        if is_frame(X) and hasattr(self, "feature_names_in_"):
+            table = matched_by_name(table, names, self.columns_used_)
+        else:
+            validate_data(self, header_of(X, table), reset=False, skip_check_array=True)
+        needed = self._features_used()
         values = self._encoder.encode_some(table, needed)
         return np.array([net(values[np.searchsorted(needed, net.features)]) for net in self.networks_])
 
-    def _generator(self) -> np.random.Generator:
-        if isinstance(self.random_state, np.random.Generator):
-            return self.random_state
-        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted sieve shows its answer."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+    def _repr_html_inner(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_html_inner()
+        from bayesieve.estimators.display import as_html
+
+        return as_html(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "_results", None) is not None

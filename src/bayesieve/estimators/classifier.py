@@ -5,20 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 
 from bayesieve.arrays import Floats
-from bayesieve.errors import SieveError
-from bayesieve.estimators.base import Sieve
-from bayesieve.estimators.inputs import as_target
+from bayesieve.estimators.base import Sieve, Unexplained
+from bayesieve.estimators.inputs import as_classes, as_target
+from bayesieve.estimators.portrait import HeldOut
 from bayesieve.network.likelihoods import Bernoulli, Categorical, Likelihood
-from bayesieve.selection.terms import Dictionary
-from bayesieve.tables.columns import as_floats
-from bayesieve.tables.limits import MOST_CLASSES
+from bayesieve.selection.background import Background
 
 
 class SieveClassifier(ClassifierMixin, Sieve):
     __doc__ = Sieve.__doc__
+    _STATE = ("classes_",)
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, (rows, classes)."""
@@ -33,20 +31,21 @@ class SieveClassifier(ClassifierMixin, Sieve):
     def _read_outcome(self, y: Any, rows: int) -> pd.DataFrame:
         return as_target(y, rows).to_frame()
 
-    def _encode_outcome(self, outcome: pd.DataFrame, dictionary: Dictionary) -> tuple[Floats, Likelihood]:
-        y = outcome.iloc[:, 0]
-        if pd.api.types.is_float_dtype(y):
-            as_floats(y)
-        classes = y.nunique()
-        if classes == 1:
-            raise SieveError(f'The target "{y.name}" has only one class: every row is {y.iloc[0]}.')
-        if classes > 2:
-            check_classification_targets(y.drop_duplicates().repeat(2).to_numpy())
-        if classes > MOST_CLASSES:
-            raise SieveError(f'The target "{y.name}" has {classes:,} classes; the limit is {MOST_CLASSES}.')
-        self.classes_, codes = np.unique(y.to_numpy(), return_inverse=True)
+    def _encode_outcome(self, outcome: pd.DataFrame, unexplained: Unexplained) -> tuple[Floats, Likelihood]:
+        self.classes_, codes = as_classes(outcome.iloc[:, 0])
         one_hot = (codes == np.arange(len(self.classes_))[:, None]).astype(float)
         return (one_hot[1:], Bernoulli()) if len(one_hot) == 2 else (one_hot, Categorical())
 
+    def _calibrate(self, background: Background, outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
+        chances, target = self._expected(background.held_out), background.problem.target
+        labels = [f"{c:g}" if isinstance(c, float) else str(c) for c in self.classes_[-len(chances) :]]
+        names = [f"chance of {outcome.columns[0]} = {label}" for label in labels]
+        right = (chances > 0.5) == target if len(chances) == 1 else chances.argmax(0) == target.argmax(0)
+        quantity = names[0] if len(names) == 1 else "chance of a class"
+        score = "accuracy", float(right.mean())
+        return names, HeldOut.of(
+            [f"Predicted {quantity}", ""], chances.ravel(), target.ravel(), quantity, score
+        )
+
     def _expected(self, outputs: Floats) -> Floats:
-        return self._likelihood.mean(outputs)[0]
+        return self._likelihood.mean(outputs)

@@ -8,10 +8,11 @@ from sklearn.base import RegressorMixin
 
 from bayesieve.arrays import Floats
 from bayesieve.errors import SieveError
-from bayesieve.estimators.base import Sieve
+from bayesieve.estimators.base import Sieve, Unexplained
 from bayesieve.estimators.inputs import as_numbers, as_target
+from bayesieve.estimators.portrait import HeldOut
 from bayesieve.network.likelihoods import Likelihood, NegativeBinomial
-from bayesieve.selection.terms import Dictionary
+from bayesieve.selection.background import Background
 
 
 class _Exposed(NamedTuple):
@@ -21,6 +22,7 @@ class _Exposed(NamedTuple):
 
 class SieveCounts(RegressorMixin, Sieve):
     __doc__ = Sieve.__doc__
+    _STATE = ("_unit",)
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, cluster: Any = None, exposure: Any = None
@@ -30,21 +32,28 @@ class SieveCounts(RegressorMixin, Sieve):
 
     def predict(self, X: Any, exposure: Any = None) -> Floats:
         """The expected count of each row; without `exposure`, per unit of it."""
-        rates = np.mean([self._expected(outputs) for outputs in self._member_outputs(X)], axis=0)
+        rates = np.mean([self._expected(outputs) for outputs in self._member_outputs(X)], axis=0)[0]
         return rates * _as_exposure(exposure, len(rates))
 
     def _read_outcome(self, y: _Exposed, rows: int) -> pd.DataFrame:
         return pd.concat([as_target(y.counts, rows), pd.Series(_as_exposure(y.exposure, rows))], axis=1)
 
-    def _encode_outcome(self, outcome: pd.DataFrame, dictionary: Dictionary) -> tuple[Floats, Likelihood]:
+    def _encode_outcome(self, outcome: pd.DataFrame, unexplained: Unexplained) -> tuple[Floats, Likelihood]:
         counts, exposure = as_numbers(outcome.iloc[:, 0]), outcome.iloc[:, 1].to_numpy()
         for value in counts[(counts < 0) | (counts % 1 != 0)][:1]:
             raise SieveError(f'The target "{outcome.columns[0]}" holds {value:g}, which is no count.')
         self._unit = exposure.mean()
         return np.array([counts, exposure / self._unit]), NegativeBinomial()
 
+    def _calibrate(self, background: Background, outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
+        name, (counts, exposure) = str(outcome.columns[0]), background.problem.target
+        expected = self._likelihood.mean(background.held_out)[0] * exposure
+        score = "R²", float(1 - np.mean((counts - expected) ** 2) / (counts.var() + 1e-300))
+        rate = name if (outcome.iloc[:, 1] == 1).all() else f"{name} per unit of exposure"
+        return [rate], HeldOut.of([f"Predicted {name}", name], expected, counts, name, score)
+
     def _expected(self, outputs: Floats) -> Floats:
-        return self._likelihood.mean(outputs)[0] / self._unit
+        return self._likelihood.mean(outputs) / self._unit
 
 
 def _as_exposure(exposure: Any, rows: int) -> Floats:

@@ -1,32 +1,54 @@
 """The steps of a fit that every outcome shares."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesieve.arrays import Floats
+from bayesieve.arrays import Floats, Indices
+from bayesieve.compression.pruned import PrunedNetwork
 from bayesieve.errors import SieveError
-from bayesieve.estimators.effects import measure_effects
+from bayesieve.estimators.effects import Probing, measure_effects
+from bayesieve.estimators.portrait import HeldOut, Portrait
+from bayesieve.estimators.portraying import densities_of, feature_names, shapes_of
 from bayesieve.estimators.results import Results
 from bayesieve.estimators.settings import make_recipe
 from bayesieve.estimators.stretches import weigh_stretches
 from bayesieve.estimators.training_rows import FEWEST_ROWS, Sample
-from bayesieve.network.likelihoods import Likelihood
-from bayesieve.selection.analysis import analyse, search_outcome
-from bayesieve.selection.background import Background, outcome_terms
+from bayesieve.network.likelihoods import Gaussian, Likelihood
+from bayesieve.selection.analysis import Searched, analyse, search_outcome, unexplained
+from bayesieve.selection.background import Background
+from bayesieve.selection.batches import Batches, batch_count, shuffled_order
 from bayesieve.selection.budget import best_columns
 from bayesieve.selection.clusters import Clusters
-from bayesieve.selection.ensemble import assign_folds
-from bayesieve.selection.evidence import SECOND_LOOK_LEVEL, Findings
+from bayesieve.selection.ensemble import Ensemble, assign_folds
+from bayesieve.selection.findings import SECOND_LOOK_LEVEL, Findings
 from bayesieve.selection.giveaways import giveaways
 from bayesieve.selection.interactions import interaction_strengths
 from bayesieve.selection.problem import Problem
+from bayesieve.selection.pursuit import ALL_PAIRS_WIDTH
 from bayesieve.selection.rules import Votes
-from bayesieve.selection.terms import Dictionary, Term
 from bayesieve.tables.encoder import Encoder
+from bayesieve.tables.lazy import Table
 from bayesieve.tables.roles import Roles
+
+
+class Fit(NamedTuple):
+    searched: Searched
+    background: Background  # of the first batch
+    findings: Findings
+    bought: list[int]  # the columns within the budget, if there is one
+
+    @property
+    def ensemble(self) -> Ensemble:
+        """With its features numbered as the encoder has them."""
+        features = self.searched.batches.features
+        return self.background.ensemble if features is None else self.background.ensemble.renumbered(features)
+
+    @property
+    def networks(self) -> list[PrunedNetwork]:
+        return [member.network for member in self.ensemble.members]
 
 
 @dataclass(frozen=True)
@@ -36,6 +58,7 @@ class Fitting:
     sample: Sample
     roles: Roles
     encoder: Encoder
+    order: Indices  # the sample's rows, as the batches have them
     settings: dict[str, Any]
     rng: np.random.Generator
 
@@ -43,57 +66,75 @@ class Fitting:
     def start(
         cls, sample: Sample, roles: Roles, named: bool, settings: dict[str, Any], rng: np.random.Generator
     ) -> "Fitting":
-        roles = roles.with_twins(sample.table)
-        encoder = Encoder.fit(sample.table, named, roles)
-        for reason in dict.fromkeys(encoder.set_aside.values()):
-            aside = [f'"{sample.table.columns[j]}"' for j, why in encoder.set_aside.items() if why == reason]
-            more = f" and {len(aside) - 10:,} more" if len(aside) > 10 else ""
-            sample.notes.append(f"Set aside ({reason}): {', '.join(aside[:10])}{more}.")
+        table = sample.table
+        roles = roles.with_twins(table)
+        encoder = Encoder.fit(table, named, roles)
+        sample.notes.extend(encoder.notes(table.names))
         if not encoder.parts:
             raise SieveError(" ".join(["No column is left to select from.", *sample.notes]))
-        return cls(sample, roles, encoder, settings, rng)
+        several = batch_count(table.rows, len(encoder.part)) > 1
+        return cls(
+            sample,
+            roles,
+            encoder,
+            shuffled_order(table.rows, rng) if several else np.arange(table.rows),
+            settings,
+            rng,
+        )
 
     def progress(self, stage: str, share: float) -> None:
         if self.settings["progress"] is not None:
             self.settings["progress"](stage, share)
 
-    def dictionary(self, values: Floats) -> Dictionary:
-        clusters, length = self.sample.clusters, self.settings["blocks"]
+    @cached_property
+    def _features(self) -> Batches:
+        """The encoded table, still without its target."""
+        table, clusters, length = self.sample.table, self.sample.clusters, self.settings["blocks"]
         if clusters is None and length:
-            if values.shape[1] < length * max(FEWEST_ROWS, self.settings["members"]):
-                raise SieveError(f"blocks={length} leaves too few blocks of {values.shape[1]} rows.")
-            clusters = Clusters.of_blocks(values.shape[1], length)
-        return replace(Dictionary.of(values), clusters=clusters)
-
-    def problem(self, values: Floats, target: Floats, likelihood: Likelihood) -> Problem:
-        units = self.encoder.unit_of_columns(self.sample.table.shape[1])
+            if table.rows < length * max(FEWEST_ROWS, self.settings["members"]):
+                raise SieveError(f"blocks={length} leaves too few blocks of {table.rows} rows.")
+            clusters = Clusters.of_blocks(table.rows, length)
+        self.progress("Encoding", 0.0)
+        units = self.encoder.unit_of_columns(table.shape[1])
         kept = tuple(sorted(set(units[self.roles.keep].tolist()) - {-1}))
         tied = tuple(sorted({units[places].max().item() for places in self.roles.groups.values()} - {-1}))
-        missing, marks = self.encoder.gaps(self.sample.table)
-        return Problem(values, self.encoder.unit, target, likelihood, missing, marks, kept, tied, kept)
-
-    def run(self, problem: Problem, dictionary: Dictionary) -> tuple[Background, Findings, list[int]]:
-        """Train and test. The list holds the columns within the budget, if there is one."""
-        unknown_order = (
-            self.settings["blocks"] is None and dictionary.clusters is None and self.sample.in_order
+        values, missing, marks = self.encoder.encode(table, self.order)
+        whole = Problem(
+            values, self.encoder.unit, np.zeros((0, table.rows)), Gaussian(), missing, marks, kept, tied, kept
         )
-        dictionary, terms, length = search_outcome(problem, dictionary, unknown_order)
-        if length:
+        return Batches(whole, clusters and clusters.on(self.order))
+
+    def _with_target(self, target: Floats, likelihood: Likelihood) -> Batches:
+        whole = replace(self._features.whole, target=target.take(self.order, axis=1), likelihood=likelihood)
+        return replace(self._features, whole=whole)
+
+    def unexplained(self, targets: Floats) -> Floats:
+        """The spread that a regression on terms leaves of each of these numeric targets."""
+        return unexplained(self._with_target(targets, Gaussian()))
+
+    def run(self, target: Floats, likelihood: Likelihood) -> Fit:
+        """Train and test."""
+        batches = self._with_target(target, likelihood)
+        in_time = self.settings["blocks"] is None and batches.clusters is None and self.sample.in_order
+        self.progress("Searching", 0.0)
+        searched = search_outcome(batches, self.order if in_time else None)
+        if searched.block:
             self.sample.notes.append(
-                f"Neighbouring rows are dependent, so each block of {length:,} counts as one observation."
+                "Neighbouring rows are dependent, "
+                f"so each block of {searched.block:,} counts as one observation."
+            )
+        if searched.batches.features is not None:
+            self.sample.notes.append(
+                f"With over {ALL_PAIRS_WIDTH:,} features, only products with a promising partner were "
+                "scanned: two columns that matter only together may be missed."
             )
         if self.settings["budget"] is not None:
-            return self._spend_budget(problem, dictionary, terms)
-        return *self._analyse(problem, dictionary, terms), []
+            return self._spend_budget(searched)
+        return Fit(searched, *self._analyse(searched), [])
 
-    def results(
-        self,
-        background: Background,
-        findings: Findings,
-        bought: list[int],
-        predict: Callable[[Floats], Floats],
-    ) -> Results:
-        problem, table, members = background.problem, self.sample.table, background.ensemble.members
+    def results(self, fit: Fit, probing: Probing, outputs: list[str], held_out: HeldOut) -> Results:
+        background, findings, table = fit.background, fit.findings, self.sample.table
+        problem, members = background.problem, background.ensemble.members
         self._note(
             giveaways(background),
             "The target follows exactly from {}, which hides every other column. "
@@ -104,20 +145,21 @@ class Fitting:
             "The other columns predict {} too well to adjust for them all, "
             "so those findings assume that the target has few causes.",
         )
-        networks = [member.network for member in members]
         effects = np.full((3, table.shape[1]), np.nan)
         if len(problem.response) == 1:
-            effects = measure_effects(self.encoder, networks, problem.values, predict, table.shape[1])
-        given = np.isin(np.arange(problem.columns), [*problem.kept, *bought])
+            effects = measure_effects(self.encoder, probing, table.shape[1])
+        given = np.isin(np.arange(problem.columns), [*problem.kept, *fit.bought])
         notable = np.flatnonzero(given | (findings.q_values <= SECOND_LOOK_LEVEL))
         notable = notable[np.argsort(-findings.importance[notable], kind="stable")]
+        first = table if problem.rows == table.rows else table.on(self.order[: problem.rows])
+        clusters = background.dictionary.clusters
 
         def select(stretched: Problem) -> Findings:
-            dictionary = replace(Dictionary.of(stretched.values), clusters=background.dictionary.clusters)
-            return self._analyse(stretched, dictionary, outcome_terms(stretched, dictionary)[1])[1]
+            batches = Batches(stretched, clusters and replace(clusters, bins=None))
+            return self._analyse(search_outcome(batches, None))[1]
 
         return Results(
-            [str(name) for name in table.columns],
+            table.names,
             self.encoder.unit_of_columns(table.shape[1]),
             self.encoder.labels,
             findings,
@@ -125,34 +167,57 @@ class Fitting:
             given,
             self.settings["budget"] is None,
             effects,
-            interaction_strengths(problem, networks, notable, self.rng),
-            weigh_stretches(self.encoder, table, problem, notable.tolist(), select),
+            interaction_strengths(problem, [member.network for member in members], notable, self.rng),
+            weigh_stretches(self.encoder, first, problem, notable.tolist(), select),
+            self._portrait(fit, first, probing, notable, outputs, held_out),
+        )
+
+    def _portrait(
+        self,
+        fit: Fit,
+        first: Table,
+        probing: Probing,
+        notable: Indices,
+        outputs: list[str],
+        held_out: HeldOut,
+    ) -> Portrait:
+        batches, trace = fit.searched.batches, fit.ensemble.trace
+        assert trace is not None
+        # Those selected at the level in use come first, so that they all have a shape.
+        notable = notable[np.argsort(fit.findings.q_values[notable] > self.settings["fdr"], kind="stable")]
+        return Portrait(
+            self.sample.table.rows,
+            fit.searched.block or (self.sample.clusters is None and self.settings["blocks"]) or 0,
+            0 if batches.clusters is None else len(batches.clusters.sizes),
+            [str(name) for name in self.sample.outcome.columns],
+            outputs,
+            shapes_of(self.encoder, first, probing, notable),
+            *densities_of(self.encoder, batches.whole, batches.rows(0), notable),
+            held_out,
+            trace,
+            feature_names(self.encoder, first.names, trace.features),
         )
 
     def _note(self, units: list[int], text: str) -> None:
         if units:
             self.sample.notes.append(text.format(" and ".join(f'"{self.encoder.labels[u]}"' for u in units)))
 
-    def _analyse(
-        self, problem: Problem, dictionary: Dictionary, terms: list[Term]
-    ) -> tuple[Background, Findings]:
-        recipe = make_recipe(self.settings, problem.rows, len(problem.response))
-        return analyse(problem, dictionary, terms, recipe, self.settings["members"], self.rng, self.progress)
+    def _analyse(self, searched: Searched) -> tuple[Background, Findings]:
+        whole = searched.batches.whole
+        recipe = make_recipe(self.settings, whole.rows, len(whole.response))
+        return analyse(searched, recipe, self.settings["members"], self.rng, self.progress)
 
-    def _spend_budget(
-        self, problem: Problem, dictionary: Dictionary, terms: list[Term]
-    ) -> tuple[Background, Findings, list[int]]:
+    def _spend_budget(self, searched: Searched) -> Fit:
+        problem, dictionary = searched.batches.problem(0), searched.batches.dictionary(0)
         if len(problem.kept) == problem.columns:
             raise SieveError("Every column is kept, so a budget has nothing to choose from.")
-        recipe = make_recipe(self.settings, problem.rows, len(problem.response))
-        fold = assign_folds(problem.response, dictionary.clusters, self.settings["members"], self.rng)
         columns, saved, ensemble = best_columns(
             problem,
             dictionary,
-            terms,
-            fold,
+            searched.terms,
+            assign_folds(problem.response, dictionary.clusters, self.settings["members"], self.rng),
             self.settings["budget"],
-            recipe,
+            make_recipe(self.settings, problem.rows, len(problem.response)),
             self.rng,
             lambda share: self.progress("Narrowing", share),
         )
@@ -160,4 +225,6 @@ class Fitting:
             np.full(problem.columns, np.nan), np.zeros(problem.columns), np.arange(problem.columns)
         )
         findings.importance[columns] = saved
-        return Background.of(problem, dictionary, ensemble, terms), findings, columns.tolist()
+        return Fit(
+            searched, searched.batches.background(0, ensemble, searched.terms), findings, columns.tolist()
+        )

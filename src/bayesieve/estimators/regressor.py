@@ -8,12 +8,13 @@ from sklearn.base import RegressorMixin
 
 from bayesieve.arrays import Floats
 from bayesieve.errors import SieveError
-from bayesieve.estimators.base import Sieve
+from bayesieve.estimators.base import Sieve, Unexplained
 from bayesieve.estimators.inputs import as_numbers, as_targets
+from bayesieve.estimators.portrait import HeldOut
 from bayesieve.network.likelihoods import Gaussian, Likelihood
 from bayesieve.selection.background import Background
-from bayesieve.selection.terms import Dictionary
 from bayesieve.selection.warp import choose_warp
+from bayesieve.tables.columns import as_floats
 
 KEPT_RESIDUALS = 5000
 SMEARS = 16
@@ -21,11 +22,11 @@ SMEARS = 16
 
 class SieveRegressor(RegressorMixin, Sieve):
     __doc__ = Sieve.__doc__
+    _STATE = ("_warps", "_residuals", "_flat")
 
     def predict(self, X: Any) -> Floats:
         """The expected outcome of each row: (rows,), or (rows, targets) if y had columns."""
-        outputs = self._member_outputs(X).mean(axis=0)
-        means = np.transpose([self._expected(outputs, index) for index in range(len(outputs))])
+        means = self._expected(self._member_outputs(X).mean(axis=0)).T
         return means[:, 0] if self._flat else means
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
@@ -44,31 +45,48 @@ class SieveRegressor(RegressorMixin, Sieve):
         self._flat = np.asarray(y).ndim == 1
         return outcome
 
-    def _encode_outcome(self, outcome: pd.DataFrame, dictionary: Dictionary) -> tuple[Floats, Likelihood]:
+    def _encode_outcome(self, outcome: pd.DataFrame, unexplained: Unexplained) -> tuple[Floats, Likelihood]:
         targets = [as_numbers(column) for _, column in outcome.items()]
-        self._warps = [choose_warp(values, dictionary) for values in targets]
+        self._warps = [choose_warp(values, unexplained) for values in targets]
         for name, warp in zip(outcome.columns, self._warps, strict=True):
             if warp.kind != "identity":
                 self.notes_.append(f'"{name}" has a long tail, so it was fitted on the {warp.kind} scale.')
         return np.array([warp.forward(y) for warp, y in zip(self._warps, targets, strict=True)]), Gaussian()
 
-    def _calibrate(self, background: Background) -> None:
+    def _calibrate(self, background: Background, outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
         """Intervals come from held-out residuals, since the variational posterior is too narrow."""
         problem = background.problem
         rows = slice(None, None, -(-problem.rows // KEPT_RESIDUALS))
         residuals = (problem.target - background.held_out)[:, rows]
         # Each residual is one member's. Their average errs less, by the variance between members.
-        outputs = [network(problem.values[network.features, rows]) for network in self.networks_]
+        networks = [member.network for member in background.ensemble.members]
+        outputs = [network(problem.values[network.features, rows]) for network in networks]
         between = np.var(outputs, axis=0).mean(axis=1) / (np.mean(residuals**2, axis=1) + 1e-300)
         self._residuals = np.sort(residuals) * np.sqrt(1 - np.minimum(between, 0.5))[:, None]
+        names = [str(name) for name in outcome.columns]
+        predicted, observed = self._expected(background.held_out)[0], as_floats(outcome.iloc[:, 0])
+        score = "R²", float(1 - np.mean((observed - predicted) ** 2) / (observed.var() + 1e-300))
+        return names, HeldOut.of([f"Predicted {names[0]}", names[0]], predicted, observed, names[0], score)
 
-    def _expected(self, outputs: Floats, index: int = 0) -> Floats:
-        warp, residuals = self._warps[index], self._residuals[index]
-        if warp.kind == "identity":
-            return warp.inverse(outputs[index])
-        # Duan's smearing: undo the warp on every residual, then average.
+    def _expected(self, outputs: Floats) -> Floats:
+        """Duan's smearing: undo the warp on the output plus every residual, then average."""
+        return np.array(
+            [
+                sum(
+                    share * warp.inverse(output + shift)
+                    for shift, share in zip(*self._smears(k), strict=True)
+                )
+                for k, (warp, output) in enumerate(zip(self._warps, outputs, strict=True))
+            ]
+        )
+
+    def _smears(self, index: int) -> tuple[Floats, Floats]:
+        """A few values that stand for a target's residuals, and the share that each stands for."""
+        if self._warps[index].kind == "identity":
+            return np.zeros(1), np.ones(1)
+        residuals = self._residuals[index]
         parts = np.array_split(residuals, min(SMEARS, len(residuals)))
-        return np.sum([len(part) * warp.inverse(outputs[index] + part.mean()) for part in parts], 0) / len(
+        return np.array([part.mean() for part in parts]), np.array([len(part) for part in parts]) / len(
             residuals
         )
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.selection.evidence import Findings
+from bayesieve.estimators.portrait import Portrait
+from bayesieve.selection.findings import Findings
 from bayesieve.selection.rules import Votes, apply_rule
 
 
@@ -22,6 +23,7 @@ class Results:
     effects: Floats  # (3, columns)
     interactions: dict[tuple[int, int], float]
     stretches: pd.DataFrame
+    portrait: Portrait | None = None  # None in a sieve that version 0.1 pickled
 
     def selected(self, rule: str, fdr: float) -> Mask:
         """(units,)."""

@@ -6,17 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesieve.selection.evidence import Findings
+from bayesieve.selection.findings import Findings
 from bayesieve.selection.problem import Problem
 from bayesieve.tables.curves import Curve
 from bayesieve.tables.encoder import Encoder
+from bayesieve.tables.lazy import Table
 
 COLUMNS = ["curve", "first", "last", "q_value", "p_value", "set"]
 
 
 def weigh_stretches(
     encoder: Encoder,
-    table: pd.DataFrame,
+    table: Table,
     problem: Problem,
     units: list[int],
     select: Callable[[Problem], Findings],
@@ -29,7 +30,7 @@ def weigh_stretches(
         return pd.DataFrame(columns=COLUMNS).astype({"q_value": float, "p_value": float})
     means = np.concatenate([curve.stretch_means(part.cells(table)) for part, curve in curves])
     names = [
-        (encoder.labels[part.unit], *(str(table.columns[part.places[end]]) for end in points[[0, -1]]))
+        (encoder.labels[part.unit], *(table.names[part.places[end]] for end in points[[0, -1]]))
         for part, curve in curves
         for points in curve.stretches()
     ]
@@ -45,8 +46,9 @@ def weigh_stretches(
             missing={place[old]: rows for old, rows in problem.missing.items() if old in place},
             gap_features={},
             kept=tuple(place[old] for old in problem.kept),
-            tied=tuple(place[old] for old in problem.tied),
+            tied=tuple(place[old] for old in problem.tied if old in place),
             untested=tuple(place.values()),
+            left_out=(problem.left_out[0], 0),
         )
     )
     stretches = pd.DataFrame(names, columns=COLUMNS[:3])

@@ -7,23 +7,25 @@ import pandas as pd
 
 from bayesieve.arrays import Floats
 from bayesieve.errors import SieveError
-from bayesieve.estimators.base import Sieve
+from bayesieve.estimators.base import Sieve, Unexplained
 from bayesieve.estimators.inputs import as_numbers, as_targets
+from bayesieve.estimators.portrait import HeldOut
 from bayesieve.network.likelihoods import Cox, Likelihood
 from bayesieve.selection.background import Background
-from bayesieve.selection.terms import Dictionary
 
 FEWEST_EVENTS = 5
+SCORED_ROWS = 2000
 
 
 class SieveSurvival(Sieve):
     __doc__ = f"""y holds whether the event was seen, then the time: a structured array, or two columns.
 
     {Sieve.__doc__}"""
+    _STATE = ("_times", "_cumulative_hazard")
 
     def predict(self, X: Any) -> Floats:
         """Each row's log hazard ratio: the larger, the sooner the event."""
-        return self._expected(self._member_outputs(X).mean(axis=0))
+        return self._member_outputs(X).mean(axis=0)[0]
 
     def predict_survival(self, X: Any, times: Any) -> Floats:
         """The chance that each row is still free of the event at each time, (rows, times)."""
@@ -43,19 +45,34 @@ class SieveSurvival(Sieve):
             raise SieveError("For survival, y needs two columns: whether the event was seen, and the time.")
         return outcome
 
-    def _encode_outcome(self, outcome: pd.DataFrame, dictionary: Dictionary) -> tuple[Floats, Likelihood]:
+    def _encode_outcome(self, outcome: pd.DataFrame, unexplained: Unexplained) -> tuple[Floats, Likelihood]:
         event, time = _event_and_time(outcome)
         if event.sum() < FEWEST_EVENTS:
             raise SieveError(f"Too few events: {event.sum():g}, and at least {FEWEST_EVENTS} are needed.")
         self._times, ranks = np.unique(time, return_inverse=True)
         return np.array([event, ranks]), Cox()
 
-    def _calibrate(self, background: Background) -> None:
-        steps = Cox().hazard_steps(background.held_out, background.problem.target)
-        self._cumulative_hazard = np.r_[0, steps.cumsum()]
+    def _calibrate(self, background: Background, outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
+        target, (risk,) = background.problem.target, background.held_out
+        steps = Cox().hazard_steps(background.held_out, target)
+        self._times, self._cumulative_hazard = (
+            self._times[np.flatnonzero(steps)],
+            np.r_[0, steps[steps > 0].cumsum()],
+        )
+        event, time = target[0], outcome.iloc[:, 1].to_numpy(float)
+        expected, rows = (
+            event - Cox().score(background.held_out, target).residual[0],
+            slice(None, None, -(-len(risk) // SCORED_ROWS)),
+        )
+        score = "concordance", concordance(event[rows], time[rows], risk[rows])
+        axes = ["Predicted log hazard ratio", f"{outcome.columns[1]}, where the event was seen"]
+        seen = event > 0
+        return ["log hazard ratio"], HeldOut.of(
+            axes, risk[seen], time[seen], "events per row", score, (risk, expected, event)
+        )
 
     def _expected(self, outputs: Floats) -> Floats:
-        return outputs[0]
+        return outputs
 
 
 def _event_and_time(outcome: pd.DataFrame) -> tuple[Floats, Floats]:

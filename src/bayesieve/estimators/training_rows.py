@@ -10,6 +10,7 @@ from bayesieve.errors import SieveError
 from bayesieve.estimators.inputs import as_frequencies
 from bayesieve.selection.clusters import Clusters
 from bayesieve.tables.copies import original_rows
+from bayesieve.tables.lazy import Table
 from bayesieve.tables.limits import check_size
 
 FEWEST_ROWS = 10
@@ -17,7 +18,7 @@ FEWEST_ROWS = 10
 
 @dataclass(frozen=True)
 class Sample:
-    table: pd.DataFrame
+    table: Table
     outcome: pd.DataFrame
     clusters: Clusters | None
     in_order: bool  # whether the rows still follow one another as they were given
@@ -25,7 +26,7 @@ class Sample:
 
 
 def training_sample(
-    table: pd.DataFrame,
+    table: Table,
     outcome: pd.DataFrame,
     sample_weight: Any,
     cluster: Any,
@@ -36,8 +37,8 @@ def training_sample(
     frequency, notes = as_frequencies(sample_weight, len(table), rng), []
     labels = None if cluster is None else _cluster_labels(cluster, len(table))
     if len(table) >= FEWEST_ROWS:
-        columns = [column for frame in (outcome, table) for _, column in frame.items()]
-        original = original_rows(columns if labels is None else [pd.Series(labels), *columns])
+        columns = [column for _, column in outcome.items()]
+        original = original_rows(columns if labels is None else [pd.Series(labels), *columns], table)
         if not original.all():
             notes.append(f"Dropped {np.sum(~original):,} rows that are copies of others.")
         frequency = frequency * original
@@ -45,10 +46,10 @@ def training_sample(
     if frequency.sum() < fewest:
         left = f"Too few rows: {frequency.sum()} sample(s), and at least {fewest} are needed."
         raise SieveError(" ".join([left, *notes]))
-    check_size(int(frequency.sum()), table.shape[1])
+    check_size(int(frequency.sum()), table.shape[1], on_disk=table.on_disk)
     rows = np.repeat(np.arange(len(table)), frequency)
     if (frequency != 1).any():
-        table, outcome = table.iloc[rows], outcome.iloc[rows]
+        table, outcome = table.on(rows), outcome.iloc[rows]
     clusters = None if labels is None else Clusters(pd.factorize(labels[rows])[0])
     if clusters is not None and len(clusters.sizes) < fewest:
         raise SieveError(f"Too few clusters: {len(clusters.sizes)}, and at least {fewest} are needed.")

@@ -1,4 +1,4 @@
-"""A dense layer whose weights are a gate times a standard normal.
+"""Dense and convolution layers whose weights are a gate times a standard normal.
 
 Activations are (units, rows): rows last, so that elementwise loops run along the long axis.
 """
@@ -9,20 +9,23 @@ import jax.numpy as jnp
 from jax import Array
 
 from bayesieve.arrays import AnyArray
+from bayesieve.network.images import convolve_and_pool
 from bayesieve.network.priors import Gates, Moments, Normal, Prior
 
 
 class Layer(NamedTuple):
-    weight: Normal  # (inputs, outputs), before the gate
-    bias: AnyArray  # (outputs,), a point estimate
+    """Each row of weights has a gate: an input's in a dense layer, a filter's in a convolution."""
+
+    weight: Normal  # before the gate: (inputs, outputs), or (filters, channels × kernel²)
+    bias: AnyArray  # (outputs,) or (filters,), a point estimate
     gates: Gates | None
 
 
 class LayerNoise(NamedTuple):
     """Standard normal draws for one pass through a layer."""
 
-    gate: Array  # (inputs, rows)
-    output: Array  # (outputs, rows)
+    gate: Array  # (gates, rows)
+    output: Array  # (outputs, rows); for a convolution, one for each weight
 
 
 def sample_outputs(layer: Layer, prior: Prior, inputs: Array, noise: LayerNoise) -> Array:
@@ -34,6 +37,14 @@ def sample_outputs(layer: Layer, prior: Prior, inputs: Array, noise: LayerNoise)
     # The floor keeps the square root's gradient finite when every input is zero.
     variance = _through(weight.variance, inputs**2) + 1e-12
     return mean + jnp.sqrt(variance) * noise.output
+
+
+def sample_maps(layer: Layer, prior: Prior, images: Array, noise: LayerNoise, kernel: int) -> Array:
+    """A convolution's pooled maps. All positions share the weights, so those are drawn, once a batch."""
+    weights = layer.weight.mean + jnp.exp(layer.weight.log_variance / 2) * noise.output
+    maps = convolve_and_pool(images, weights, kernel) + layer.bias[:, None, None, None]
+    # An open gate is positive, so it may follow the pooling, where there is a quarter of the work.
+    return maps if layer.gates is None else maps * prior.sample(layer.gates, noise.gate)[:, None, None]
 
 
 def _through(weights: Array, inputs: Array) -> Array:
@@ -54,7 +65,7 @@ def marginal_variance(gate: Moments, weight: Moments) -> Array:
 
 
 def marginal_moments(layer: Layer, prior: Prior) -> Moments:
-    """Mean and variance of each effective weight, (inputs, outputs)."""
+    """Mean and variance of each effective weight."""
     weight = layer.weight.moments()
     if layer.gates is None:
         return weight

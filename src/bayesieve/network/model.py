@@ -1,4 +1,4 @@
-"""A member: gated hidden layers beside a gated linear path."""
+"""A member: gated convolutions and hidden layers, beside a gated linear path."""
 
 import math
 from itertools import pairwise
@@ -10,9 +10,11 @@ import numpy as np
 from jax import Array
 
 from bayesieve.arrays import AnyArray, Floats
-from bayesieve.network.layers import Layer, LayerNoise, sample_outputs, weight_kl
+from bayesieve.network.images import convolve_and_pool
+from bayesieve.network.layers import Layer, LayerNoise, sample_maps, sample_outputs, weight_kl
 from bayesieve.network.priors import PRIORS, Normal
 from bayesieve.network.recipe import Architecture, KLWeights, Recipe
+from bayesieve.network.rounding import code_length, on_grid
 
 
 class Posterior(NamedTuple):
@@ -21,9 +23,10 @@ class Posterior(NamedTuple):
     layers: tuple[Layer, ...]
     linear: Layer | None
     log_noise: AnyArray  # (outputs, 1)
+    convolutions: tuple[Layer, ...] = ()
 
     def all_layers(self) -> tuple[Layer, ...]:
-        return self.layers if self.linear is None else (*self.layers, self.linear)
+        return (*self.convolutions, *self.layers, *([] if self.linear is None else [self.linear]))
 
 
 def start_member(recipe: Recipe, inputs: int, output_bias: Floats, rng: np.random.Generator) -> Posterior:
@@ -78,9 +81,23 @@ def sample_network(
     """One draw of the outputs for each row; `noise` follows `all_layers`."""
     prior = PRIORS[architecture.prior]
     activation = getattr(jax.nn, architecture.activation)
-    units = inputs
-    for depth, layer in enumerate(member.layers):
-        units = sample_outputs(layer, prior, activation(units) if depth else units, noise[depth])
+    units, first = inputs, len(member.convolutions)
+    if images := architecture.images:
+        units = units.reshape(*images[:3], -1)
+    for depth, layer in enumerate((*member.convolutions, *member.layers)):
+        if depth == first and first:
+            units = units.reshape(-1, units.shape[-1])[np.array(architecture.reads)]
+        units = activation(units) if depth else units
+        units = units * architecture.gains[depth] if architecture.gains else units
+        if images and depth < first and architecture.rounded:
+            units = convolve_and_pool(units, on_grid(layer.weight), images.kernel)
+            units += layer.bias[:, None, None, None]
+        elif images and depth < first:
+            units = sample_maps(layer, prior, units, noise[depth], images.kernel)
+        elif architecture.rounded:
+            units = on_grid(layer.weight).T @ units + layer.bias[:, None]
+        else:
+            units = sample_outputs(layer, prior, units, noise[depth])
     if member.linear is not None:
         units = units + sample_outputs(member.linear, prior, inputs, noise[-1])
     return units
@@ -90,6 +107,8 @@ def weighted_kl(member: Posterior, architecture: Architecture, weights: KLWeight
     prior = PRIORS[architecture.prior]
 
     def layer_kl(layer: Layer, on_weights: float, on_gates: float) -> Array:
+        if architecture.rounded:
+            return on_weights * code_length(layer.weight)
         gates = 0.0 if layer.gates is None else prior.kl(layer.gates)
         return on_weights * weight_kl(layer.weight) + on_gates * gates
 
@@ -97,6 +116,7 @@ def weighted_kl(member: Posterior, architecture: Architecture, weights: KLWeight
         layer_kl(layer, weights.weights, weights.neuron_gates if depth else weights.input_gates)
         for depth, layer in enumerate(member.layers)
     ]
+    parts += [layer_kl(layer, weights.weights, weights.neuron_gates) for layer in member.convolutions]
     if member.linear is not None:
         parts.append(layer_kl(member.linear, weights.linear_path, weights.linear_path))
     return sum(parts[1:], parts[0])

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from bayesieve.network.images import Images
+
 Placement = Literal["both", "inputs", "neurons"]
+PriorName = Literal["normal-jeffreys", "horseshoe", "lasso", "spike-and-slab"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,10 @@ class Architecture:
     linear_path: bool = True
     first_variance_cap: float | None = None
     batch_size: int = 128
+    images: Images | None = None  # the input's shape, if there are convolutions
+    reads: tuple[int, ...] = ()  # the places in the last maps that the first dense layer reads
+    gains: tuple[float, ...] = ()  # a fixed factor on each convolution's input, then on each dense layer's
+    rounded: bool = False  # weights are points on a grid, with no gates and no noise
 
     def is_gated(self, depth: int) -> bool:
         """Whether the inputs of the layer at `depth` have gates."""

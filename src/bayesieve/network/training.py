@@ -1,27 +1,34 @@
-"""Stochastic variational training: a Python loop around compiled chunks of steps, all members at once."""
+"""Stochastic variational training: a Python loop around compiled chunks of steps."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import optax
-from jax import Array
-from jax.flatten_util import ravel_pytree
 
-from bayesieve.arrays import Floats, Indices
+from bayesieve.arrays import AnyArray, Floats, Indices
 from bayesieve.errors import SieveError
-from bayesieve.network.layers import LayerNoise
 from bayesieve.network.likelihoods import Likelihood
-from bayesieve.network.model import Posterior, cap_variance, sample_network, share_gates, weighted_kl
+from bayesieve.network.model import Posterior
 from bayesieve.network.priors import Normal
-from bayesieve.network.recipe import Architecture, KLWeights, Recipe
+from bayesieve.network.recipe import Recipe
+from bayesieve.network.steps import (
+    CHUNK_STEPS,
+    NOISE_WINDOWS,
+    Layout,
+    Program,
+    Settings,
+    Steps,
+    flatten,
+    noise_pool,
+    run_chunk,
+)
 
-CHUNK_STEPS = 50
-# Drawing normals costs more than the rest of a step, so each step reads a window of one fixed pool.
-NOISE_WINDOWS = 2**16
+FRAMES = 20  # moments of training that are kept, for plots
+
+Report = Callable[[float], None]  # called with the share of the work that is done
 
 
 class TrainingRows(NamedTuple):
@@ -33,14 +40,25 @@ class TrainingRows(NamedTuple):
     gate: Indices | None = None  # (inputs,): the input whose gate each one uses, if some share
 
 
-class _Steps(NamedTuple):
-    """A chunk's data."""
+class Trained(NamedTuple):
+    members: list[Posterior]
+    frames: dict[int, Posterior]  # the first member after so many steps
 
-    inputs: Any  # (members, steps, rows, inputs)
-    target: Any  # (members, steps, rows, outputs)
-    kl_scale: Any  # (steps, members)
-    rate: Any  # (steps,)
-    noise_start: Any  # (steps,)
+
+class Job(NamedTuple):
+    """One fit's training, with all its random choices made."""
+
+    program: Program
+    start: Floats  # (members, parameters)
+    data: Sequence[TrainingRows]
+    batches: Indices  # (members, steps, rows)
+    schedule: tuple[Floats, Floats, Indices]  # for each step: KL scales, the rate, the start of the noise
+    settings: Settings
+
+    @property
+    def kind(self) -> object:
+        """Jobs of one kind can run side by side."""
+        return self.program, self.batches.shape, self.data[0].target.shape[1], self.settings.gates is None
 
 
 def train(
@@ -49,43 +67,72 @@ def train(
     likelihood: Likelihood,
     recipe: Recipe,
     rng: np.random.Generator,
-    report: Callable[[float], None] = lambda share: None,
-) -> list[Posterior]:
-    """Train each member on its own rows for `recipe.steps`, rounded up to whole chunks."""
-    architecture = recipe.architecture
-    chunks = -(-recipe.steps // CHUNK_STEPS)
-    progress = (np.arange(chunks * CHUNK_STEPS, dtype=np.float32) + 0.5) / (chunks * CHUNK_STEPS)
+    report: Report = lambda share: None,
+    part: tuple[int, int] = (0, 1),
+) -> Trained:
+    """Train each member on its own rows for `recipe.steps`, rounded up to whole chunks.
+
+    With `part` (i, n), only the i-th of n equal parts of the schedule is run.
+    """
+    steps = -(-recipe.steps // (CHUNK_STEPS * part[1])) * CHUNK_STEPS
+    progress = (np.arange(steps, dtype=np.float32) + part[0] * steps + 0.5) / (steps * part[1])
     rates = recipe.learning_rate * (1 + np.cos(np.pi * progress * recipe.cosine_decay)) / 2
     warmth = np.minimum(1, progress / max(recipe.warm_up, 1e-9))
     kl_scales = warmth[:, None] / np.array([rows.evidence for rows in data], np.float32)
-    orders = [_epochs(len(rows.inputs), len(progress) * architecture.batch_size, rng) for rows in data]
-    batches = np.reshape(orders, (len(data), len(progress), -1))
-
-    units = sum(sum(layer.weight.mean.shape) for layer in members[0].all_layers())
-    pool = _noise_pool(units * architecture.batch_size + NOISE_WINDOWS)
-    ensemble = jax.tree.map(lambda *leaves: np.stack(leaves), *members)
-    flat = np.zeros((len(members), sum(leaf.size for leaf in jax.tree.leaves(members[0]))), np.float32)
-    state = jax.device_put((ensemble, optax.ScaleByAdamState(np.zeros(len(members), np.int32), flat, flat)))
+    orders = [_epochs(len(rows.inputs), steps * recipe.architecture.batch_size, rng) for rows in data]
     gates = None if data[0].gate is None else np.array([rows.gate for rows in data])
-    settings = jax.device_put((gates, recipe.kl, recipe.variance_rate, recipe.beta2))
-    for start in range(0, len(progress), CHUNK_STEPS):
-        span = slice(start, start + CHUNK_STEPS)
-        steps = _Steps(
-            _gather([rows.inputs for rows in data], batches[:, span]),
-            _gather([rows.target for rows in data], batches[:, span]),
-            kl_scales[span],
-            rates[span],
-            rng.integers(NOISE_WINDOWS, size=CHUNK_STEPS, dtype=np.int32),
-        )
+    job = Job(
+        Program(Layout.of(members[0]), recipe.architecture, likelihood),
+        np.array([flatten(member) for member in members], np.float32),
+        data,
+        np.reshape(orders, (len(data), steps, -1)),
+        (kl_scales, rates, rng.integers(NOISE_WINDOWS, size=steps, dtype=np.int32)),
+        Settings(gates, recipe.kl, _relative_rates(members[0], recipe.variance_rate), recipe.beta2),
+    )
+    delegate = DELEGATE.get()
+    trained = run_jobs([job], report)[0] if delegate is None else delegate(job)
+    if not all(np.isfinite(flatten(member)).all() for member in trained.members):
+        raise SieveError(f"The fit diverged at learning_rate={recipe.learning_rate:g}. Try a smaller one.")
+    return trained
+
+
+# What runs this thread's jobs in its place, so that several fits can share a device.
+DELEGATE: ContextVar[Callable[[Job], Trained] | None] = ContextVar("delegate", default=None)
+
+
+def run_jobs(jobs: Sequence[Job], report: Report = lambda share: None, places: int = 1) -> list[Trained]:
+    """Run jobs of one kind side by side; copies of the first fill any further `places`."""
+    program, steps = jobs[0].program, jobs[0].batches.shape[1]
+    filled = [*range(len(jobs)), *[0] * (places - len(jobs))]
+    start, schedule, settings = _stacked(
+        [(jobs[j].start, jobs[j].schedule, jobs[j].settings) for j in filled]
+    )
+    tables, rows = _all_rows(jobs)
+    zeros = np.zeros_like(start)
+    state = jax.device_put((start, optax.ScaleByAdamState(np.zeros(start.shape[:2], np.int32), zeros, zeros)))
+    settings = jax.device_put(settings)
+    pool = noise_pool(program.layout.member(start[0, 0]), program.architecture.batch_size)
+    frames, every = {0: start}, CHUNK_STEPS * -(-steps // (CHUNK_STEPS * FRAMES))
+    for done in range(CHUNK_STEPS, steps + 1, CHUNK_STEPS):
+        span = slice(done - CHUNK_STEPS, done)
+        batches = rows[:, :, span][filled]
+        inputs, target = (table.take(batches, axis=0, mode="clip") for table in tables)
+        chunk = Steps(inputs, target, *(values[:, span] for values in schedule))
         # Waiting here, not after the call, lets the next batches be gathered while a chunk runs.
         jax.block_until_ready(state)
-        state = _train_chunk(state, steps, pool, *settings, architecture=architecture, likelihood=likelihood)
-        report(span.stop / len(progress))
+        state = run_chunk(state, chunk, settings, pool, program)
+        if done % every == 0 or done == steps:
+            frames[done] = state[0]
+        report(done / steps)
+    frames, member = jax.device_get(frames), program.layout.member
+    return [
+        Trained(list(map(member, frames[steps][j])), {at: member(flat[j, 0]) for at, flat in frames.items()})
+        for j in range(len(jobs))
+    ]
 
-    ensemble = jax.device_get(state[0])
-    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(ensemble)):
-        raise SieveError(f"The fit diverged at learning_rate={recipe.learning_rate:g}. Try a smaller one.")
-    return [jax.tree.map(lambda leaf, m=m: leaf[m], ensemble) for m in range(len(members))]
+
+def _stacked(trees: list[Any]) -> Any:
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
 
 
 def _epochs(rows: int, length: int, rng: np.random.Generator) -> Indices:
@@ -94,76 +141,30 @@ def _epochs(rows: int, length: int, rng: np.random.Generator) -> Indices:
     return rng.permuted(repeats, axis=1).ravel()[:length]
 
 
-def _gather(tables: list[Floats], batches: Indices) -> Floats:
-    gathered = np.empty((*batches.shape, tables[0].shape[1]), np.float32)
-    for table, rows, out in zip(tables, batches, gathered, strict=True):
-        table.take(rows, axis=0, out=out, mode="clip")  # the default mode copies through a buffer
-    return gathered
+def _all_rows(jobs: Sequence[Job]) -> tuple[list[AnyArray], Indices]:
+    """Every member's inputs in one table and targets in another, and their rows for each step.
+
+    Batches are taken outside the compiled chunk, so that its shapes do not depend on the number of rows.
+    """
+    data = [rows for job in jobs for rows in job.data]
+    ends = np.cumsum([0, *(len(rows.inputs) for rows in data)], dtype=np.int32)
+    batches = np.array([job.batches for job in jobs]) + ends[:-1].reshape(len(jobs), -1, 1, 1)
+    parts = [rows.inputs for rows in data], [rows.target for rows in data]
+    tables = [np.asarray(p[0] if len(p) == 1 else np.concatenate(p), np.float32) for p in parts]
+    if on_accelerator():
+        spare = (1 << int(ends[-1]).bit_length()) - ends[-1]
+        tables = jax.device_put([np.pad(table, ((0, spare), (0, 0))) for table in tables])
+    return tables, batches
 
 
-@cache
-def _noise_pool(size: int) -> Array:
-    return jax.device_put(np.random.default_rng(0).standard_normal(size, dtype=np.float32))
+def on_accelerator() -> bool:
+    return bool(jax.default_backend() != "cpu")
 
 
-def _read_noise(pool: Array, start: Array, member: Posterior, rows: int) -> list[LayerNoise]:
-    noise = []
-    for layer in member.all_layers():
-        parts = []
-        for units in layer.weight.mean.shape:
-            parts.append(jax.lax.dynamic_slice(pool, (start,), (units * rows,)).reshape(units, rows))
-            start = start + units * rows
-        noise.append(LayerNoise(*parts))
-    return noise
-
-
-def _relative_rates(member: Posterior, variance_rate: float) -> Array:
-    def rates(node: Normal | Array) -> Normal | Array:
+def _relative_rates(member: Posterior, variance_rate: float) -> Floats:
+    def rates(node: Normal | Floats) -> Normal | Floats:
         if isinstance(node, Normal):
-            return Normal(jnp.ones_like(node.mean), jnp.full_like(node.log_variance, variance_rate))
-        return jnp.ones_like(node)
+            return Normal(np.ones_like(node.mean), np.full_like(node.log_variance, variance_rate))
+        return np.ones_like(node)
 
-    return ravel_pytree(jax.tree.map(rates, member, is_leaf=lambda node: isinstance(node, Normal)))[0]
-
-
-@partial(jax.jit, static_argnames=("architecture", "likelihood"))
-def _train_chunk(
-    state: tuple[Posterior, Any],
-    steps: _Steps,
-    pool: Array,
-    gates: Array | None,
-    kl_weights: KLWeights,
-    variance_rate: float,
-    beta2: float,
-    *,
-    architecture: Architecture,
-    likelihood: Likelihood,
-) -> tuple[Posterior, Any]:
-    adam = optax.scale_by_adam(b2=beta2)
-
-    def run_member(
-        member: Posterior, adam_state: Any, steps: _Steps, gate: Array | None
-    ) -> tuple[Posterior, Any]:
-        # One flat vector makes the optimiser a single kernel, and halves the time to compile.
-        flat, unflatten = ravel_pytree(member)
-        relative_rates = _relative_rates(member, variance_rate)
-
-        def objective(flat: Array, step: _Steps) -> Array:
-            member = cap_variance(unflatten(flat), architecture)
-            noise = _read_noise(pool, step.noise_start, member, architecture.batch_size)
-            if gate is not None:
-                for index in (0, -1) if member.linear is not None else (0,):
-                    noise[index] = noise[index]._replace(gate=noise[index].gate[gate])
-            outputs = sample_network(share_gates(member, gate), architecture, step.inputs.T, noise)
-            misfit = jnp.mean(likelihood.loss(outputs, step.target.T, member.log_noise))
-            return misfit + step.kl_scale * weighted_kl(member, architecture, kl_weights)
-
-        def update(carry: tuple[Array, Any], step: _Steps) -> tuple[tuple[Array, Any], None]:
-            flat, adam_state = carry
-            direction, adam_state = adam.update(jax.grad(objective)(flat, step), adam_state)
-            return (flat - step.rate * relative_rates * direction, adam_state), None
-
-        (flat, adam_state), _ = jax.lax.scan(update, (flat, adam_state), steps)
-        return share_gates(cap_variance(unflatten(flat), architecture), gate), adam_state
-
-    return jax.vmap(run_member, in_axes=(0, 0, _Steps(0, 0, 1, None, None), 0))(*state, steps, gates)
+    return flatten(jax.tree.map(rates, member, is_leaf=lambda node: isinstance(node, Normal)))

@@ -1,60 +1,88 @@
 """The whole selection on an encoded table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from bayesieve.arrays import Floats
+from bayesieve.arrays import Floats, Indices
 from bayesieve.network.recipe import Recipe
-from bayesieve.selection.background import Background, outcome_terms
-from bayesieve.selection.clusters import Clusters, block_length
+from bayesieve.selection.background import Background, outcome_search, outcome_terms, span_of
+from bayesieve.selection.batches import Batches
+from bayesieve.selection.clusters import Clusters, block_length, is_serial
 from bayesieve.selection.ensemble import assign_folds
-from bayesieve.selection.evidence import Findings, weigh_columns
-from bayesieve.selection.problem import Problem
-from bayesieve.selection.terms import Dictionary, Term
+from bayesieve.selection.evidence import weigh_columns
+from bayesieve.selection.findings import Findings
+from bayesieve.selection.narrowing import narrow
+from bayesieve.selection.pursuit import pursue
+from bayesieve.selection.terms import Term
+from bayesieve.selection.weak_terms import with_weak_terms
 from bayesieve.selection.working_set import fit_ensemble
 
 Progress = Callable[[str, float], None]  # the stage, and the share of it that is done
 
 
+class Searched(NamedTuple):
+    batches: Batches
+    left_out: Floats  # p-values of the columns that narrowing left out
+    terms: list[Term]  # those that predict the outcome
+    block: int  # the rows to a block of neighbours in time, if they were found to need them
+
+
+def search_outcome(batches: Batches, order: Indices | None) -> Searched:
+    """Given the rows' places in time, `order`, they go into blocks if their residuals are dependent."""
+    batches, left_out = narrow(batches)
+    terms = outcome_terms(batches.problem(0), batches.dictionary(0))[1]
+    length = 0 if order is None else _block_length(batches, terms, np.argsort(order))
+    if length and order is not None:
+        batches = replace(batches, clusters=Clusters.of_blocks(len(order), length).on(order))
+        terms = outcome_terms(batches.problem(0), batches.dictionary(0))[1]
+    return Searched(batches, left_out, with_weak_terms(batches, terms), length)
+
+
 def analyse(
-    problem: Problem,
-    dictionary: Dictionary,
-    terms: list[Term],
-    recipe: Recipe,
-    members: int,
-    rng: np.random.Generator,
-    progress: Progress,
+    searched: Searched, recipe: Recipe, members: int, rng: np.random.Generator, progress: Progress
 ) -> tuple[Background, Findings]:
-    fold = assign_folds(problem.response, dictionary.clusters, members, rng)
-    ensemble = fit_ensemble(problem, dictionary, fold, recipe, rng, lambda share: progress("Training", share))
-    background = Background.of(problem, dictionary, ensemble, terms)
-    return background, weigh_columns(background, rng, lambda share: progress("Testing", share))
+    """The background is the first batch's."""
+    batches, left_out, terms, _ = searched
+    fold = assign_folds(batches.whole.response, batches.clusters, members, rng)
+    ensemble = fit_ensemble(batches, terms, fold, recipe, rng, lambda share: progress("Training", share))
+
+    def later(needed: list[Term] | None) -> Iterator[Background]:
+        return (batches.background(index, ensemble, terms, needed) for index in range(1, batches.count))
+
+    first = batches.background(0, ensemble, terms)
+    return first, weigh_columns(first, later, batches.count, left_out, rng, lambda s: progress("Testing", s))
 
 
-def search_outcome(
-    problem: Problem, dictionary: Dictionary, find_blocks: bool
-) -> tuple[Dictionary, list[Term], int]:
-    """The terms that predict the outcome. If their residual is serially dependent, rows go into blocks.
-
-    Returns the dictionary with those blocks, the terms, and the rows to a block (0 for none).
-    """
-    span, terms = outcome_terms(problem, dictionary)
-    if not find_blocks or _is_sorted(problem):
-        return dictionary, terms, 0
-    residuals = span.residual(problem.response)
-    length = block_length(residuals, dictionary.lines) if residuals.var() > 1e-10 else 0
-    if length == 0:
-        return dictionary, terms, 0
-    dictionary = replace(dictionary, clusters=Clusters.of_blocks(problem.rows, length))
-    return dictionary, outcome_terms(problem, dictionary)[1], length
+def unexplained(batches: Batches) -> Floats:
+    """The spread that terms leave of each of the first batch's targets."""
+    batches, _ = narrow(batches)
+    dictionary, targets = batches.dictionary(0), batches.problem(0).target
+    span, _ = pursue(outcome_search(dictionary, 1), span_of(dictionary, []), targets, [])
+    return span.residual(targets).std(axis=1)
 
 
-def _is_sorted(problem: Problem) -> bool:
+def _block_length(batches: Batches, terms: list[Term], in_time: Indices) -> int:
+    def residuals(index: int) -> Floats:
+        return span_of(batches.dictionary(index, terms), terms).residual(batches.problem(index).response)
+
+    first = residuals(0)
+    if (
+        first.var() <= 1e-10
+        or not is_serial(first, batches.dictionary(0).lines)
+        or _is_sorted(batches, in_time)
+    ):
+        return 0
+    return block_length(np.concatenate([first, *map(residuals, range(1, batches.count))], axis=1)[:, in_time])
+
+
+def _is_sorted(batches: Batches, in_time: Indices) -> bool:
     """Rows in order of their outcome, or of all their columns, follow one another for no reason of time."""
-    repeats = (problem.values[:, 1:] == problem.values[:, :-1]).all(axis=0).mean()
-    return bool(repeats > 0.5) or any(map(_turns_seldom, problem.target))
+    values = batches.problem(0).values
+    repeats = (values[:, 1:] == values[:, :-1]).all(axis=0).mean()
+    return bool(repeats > 0.5) or any(map(_turns_seldom, batches.whole.target[:, in_time]))
 
 
 def _turns_seldom(values: Floats) -> bool:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.selection.ensemble import Ensemble
@@ -11,9 +10,6 @@ from bayesieve.selection.problem import Problem
 from bayesieve.selection.pursuit import Search, Thresholds, pursue
 from bayesieve.selection.span import Span
 from bayesieve.selection.terms import LINE, Dictionary, Term
-
-MAX_FACTORS = 10
-FACTOR_REACH = 20  # a direction spread over fewer features than this is left to forward selection
 
 
 @dataclass(frozen=True)
@@ -26,16 +22,8 @@ class Background:
     loadings: Floats  # (factors, features)
     factors: Floats  # (factors, rows)
 
-    @classmethod
-    def of(
-        cls, problem: Problem, dictionary: Dictionary, ensemble: Ensemble, terms: list[Term]
-    ) -> "Background":
-        loadings = _factor_loadings(dictionary.lines)
-        factors = (loadings @ dictionary.lines).astype(float)
-        return cls(problem, dictionary, ensemble, ensemble.held_out(problem), terms, loadings, factors)
-
     def factors_without(self, features: Indices) -> Floats:
-        return self.factors - self.loadings[:, features] @ self.dictionary.lines[features]
+        return self.factors - self.loadings[:, features] @ self.problem.values[features]
 
     def on(self, rows: Mask) -> "Background":
         """The same, for some of the rows."""
@@ -50,12 +38,17 @@ class Background:
             factors=self.factors[:, rows],
         )
 
-    def adjust(self, span: Span, outputs: Floats) -> tuple[Span, Floats]:
-        """Weight the span as the likelihood asks at this fit, add the fit, and return its scaled residual."""
-        residual, information = self.problem.likelihood.score(outputs, self.problem.target)
-        # The floor keeps a confident mistake from outweighing all other rows.
-        scale = np.sqrt(0.8 * (information + 1e-12) / (information.mean() + 1e-12) + 0.2)
-        return span.reweighted(scale).extended(outputs), residual / scale
+
+def adjust(problem: Problem, span: Span, outputs: Floats) -> tuple[Span, Floats]:
+    """Weight the span as the likelihood asks at this fit, add the fit, and return its scaled residual."""
+    residual, information = problem.likelihood.score(outputs, problem.target)
+    # The floor keeps a confident mistake from outweighing all other rows.
+    scale = np.sqrt(0.8 * (information + 1e-12) / (information.mean() + 1e-12) + 0.2)
+    return span.reweighted(scale).extended(outputs), residual / scale
+
+
+def span_of(dictionary: Dictionary, terms: list[Term]) -> Span:
+    return Span.of_constant(np.ones(dictionary.rows)).extended(dictionary.evaluate(terms))
 
 
 def outcome_terms(
@@ -75,7 +68,7 @@ def outcome_search(dictionary: Dictionary, outputs: int) -> Search:
     """A search of the whole dictionary that goes on until no signal is left."""
     everything, thresholds = (
         np.ones(dictionary.features, bool),
-        outcome_thresholds(dictionary.features, outputs),
+        outcome_thresholds(dictionary.searched, outputs),
     )
     return Search(dictionary, everything, thresholds, 300, scans=8, product_targets=outputs, all_pairs=True)
 
@@ -83,15 +76,3 @@ def outcome_search(dictionary: Dictionary, outputs: int) -> Search:
 def outcome_thresholds(features: int, outputs: int) -> Thresholds:
     """Strict, since a term chosen by chance makes the residual look smaller than it is."""
     return Thresholds.admitting(2.0 / outputs, 0.2 / outputs, 0.1 / outputs, features)
-
-
-def _factor_loadings(lines: Floats) -> Floats:
-    """Leading principal directions that rise above noise and involve many features."""
-    features, rows = lines.shape
-    if features <= FACTOR_REACH:
-        return np.zeros((0, features), np.float32)
-    sample = lines[:, :: -(-rows // 5000)]
-    vectors, singular, _ = randomized_svd(sample, min(MAX_FACTORS, rows // 10 + 1), n_iter=2, random_state=0)
-    noise_edge = (1 + np.sqrt(features / sample.shape[1])) ** 2
-    strong = singular**2 / sample.shape[1] > max(2 * noise_edge, 8)
-    return vectors.T[strong & (1 / (vectors**4).sum(axis=0) > FACTOR_REACH / 2)]

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices
+from bayesieve.compression.pruning import trace_of
 from bayesieve.network.recipe import KLWeights, Recipe
+from bayesieve.network.training import Report
 from bayesieve.selection.ensemble import Ensemble
 from bayesieve.selection.problem import Problem
 from bayesieve.selection.pursuit import features_in
 from bayesieve.selection.terms import Dictionary, Term
-from bayesieve.selection.working_set import WIDTHS, Lesson, Report, train_members
+from bayesieve.selection.working_set import WIDTHS, Lesson, train_members
 
 SURPLUS = 2.5  # times the budget, to start from
 SHRINK = 0.88  # the share of the columns that each round keeps
@@ -42,7 +44,10 @@ def best_columns(
         features = problem.features_of(np.r_[problem.kept, columns].astype(int))
         lessons = [Lesson(features, fold != index, problem.target) for index in range(fold.max() + 1)]
         settings = recipe if last else replace(lenient, steps=recipe.steps // 2)
-        ensemble = Ensemble(train_members(problem, lessons, problem.likelihood, settings, rng), fold)
+        members, frames = train_members(problem, lessons, problem.likelihood, settings, rng)
+        ensemble = Ensemble(
+            members, fold, trace_of(frames, features, recipe.architecture.prior) if last else None
+        )
         report(min((done + 1) / rounds, 1))
         saved = _loss_saved(problem, ensemble, columns)
         if last:

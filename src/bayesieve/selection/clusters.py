@@ -1,6 +1,6 @@
 """Rows that belong together: one subject's, or a block of neighbours in time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import sparse
 from bayesieve.arrays import Floats, Indices, Mask
 
 FEWEST_BLOCKS = 30
+BINS = 1000  # sums are kept across batches for this many unions of clusters, which are as independent
 BLOCK_MEMORIES = 5  # a block is at least this many times the residual's design effect
 
 
@@ -16,6 +17,7 @@ BLOCK_MEMORIES = 5  # a block is at least this many times the residual's design 
 class Clusters:
     labels: Indices  # (rows,): 0, 1, … with none unused
     serial: bool = False  # blocks in time, whose dependence reaches across their edges
+    bins: Indices | None = None  # (clusters,): in a batch, the bin that each one's sums go to
 
     @classmethod
     def of_blocks(cls, rows: int, length: int) -> "Clusters":
@@ -39,19 +41,33 @@ class Clusters:
         centred = (vector - vector.mean())[None]
         return max(float(np.sum(self.sums(centred) ** 2) / (np.sum(centred**2) + 1e-300)), 1.0)
 
-    def on(self, rows: Mask) -> "Clusters":
-        return Clusters(np.unique(self.labels[rows], return_inverse=True)[1], self.serial)
+    def on(self, rows: Mask | Indices | slice) -> "Clusters":
+        present, labels = np.unique(self.labels[rows], return_inverse=True)
+        return Clusters(labels, self.serial, None if self.bins is None else self.bins[present])
+
+    def binned(self) -> "Clusters":
+        return replace(self, bins=np.arange(len(self.sizes)) % BINS)
+
+    def in_bins(self, values: Floats) -> Floats:
+        """Sums by bin of (vectors, clusters); unchanged in a table of one batch."""
+        if self.bins is None:
+            return values
+        return np.reshape([np.bincount(self.bins, row, BINS) for row in values], (len(values), BINS))
 
 
-def block_length(residuals: Floats, lines: Floats) -> int:
-    """Rows to a block, if both the residual and some feature are serially dependent; else 0."""
+def is_serial(residuals: Floats, lines: Floats) -> bool:
+    """Whether both the residual and some feature depend on the row before."""
     rows = residuals.shape[1]
     of_residual = np.sum(residuals[:, 1:] * residuals[:, :-1]) / np.sum(residuals**2)
     of_features = np.einsum("ij,ij->i", lines[:, 1:], lines[:, :-1]).max() / rows
     # A statistic's variance grows by about twice the product of the two correlations.
     dependent = min(of_residual, of_features) > 4 / np.sqrt(rows) and of_residual * of_features > 0.05
-    if rows < 2 * FEWEST_BLOCKS or not dependent:
-        return 0
+    return bool(dependent and rows >= 2 * FEWEST_BLOCKS)
+
+
+def block_length(residuals: Floats) -> int:
+    """Rows to a block, for residuals that are serially dependent."""
+    rows = residuals.shape[1]
     # The design effect climbs with the block's length until blocks outlast the dependence.
     lengths = np.unique(np.geomspace(2, rows // FEWEST_BLOCKS, 16).round().astype(int))
     blockings = (Clusters.of_blocks(rows, length) for length in lengths)

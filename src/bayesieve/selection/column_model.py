@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.compression.pruned import PrunedNetwork
 from bayesieve.selection.background import Background
 from bayesieve.selection.pursuit import Search, Thresholds, features_in, pursue
 from bayesieve.selection.span import Span, squared_norms
@@ -17,10 +18,10 @@ COMMON = 30  # rows that a two-valued feature needs on each side before curves o
 
 
 class Tangle(NamedTuple):
-    """A network's prediction of a column that depends on others in no simple way."""
+    """A network that predicts a column that depends on others in no simple way."""
 
     inputs: Indices  # features, the most closely related first
-    prediction: Floats
+    network: PrunedNetwork
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,11 @@ def model_column(
     columns: list[int],
     tangle: Tangle | None = None,
     sparse: bool = False,
+    known: list[Term] | None = None,
 ) -> ColumnModel:
     """Regress features on the terms, outside `columns`, that predict either them or the target.
 
-    If the target is taken to be `sparse`, only its own terms are used.
+    If the target is taken to be `sparse`, only its own terms are used. Given `known` terms, none are sought.
     """
     problem, dictionary = background.problem, background.dictionary
     hidden = np.r_[tested, np.setdiff1d(problem.features_of(columns), tested)]
@@ -61,10 +63,11 @@ def model_column(
         others = np.isin(np.arange(dictionary.features), features_in(background.terms))
     others[hidden] = False
     terms = [term for term in background.terms if others[list(term_features(term))].all()]
+    terms = terms if known is None else known
     regressors = [dictionary.evaluate(terms), background.factors_without(hidden)]
     triples: tuple[Term, ...] = ()
     if tangle is not None:
-        regressors.append(tangle.prediction[None])
+        regressors.append(tangle.network(problem.values[tangle.network.features]))
         trios = combinations(sorted(tangle.inputs[:7].tolist()), 3)
         triples = tuple((shape, a, shape, b, shape, c) for a, b, c in trios for shape in (LINE, SOFT))
     span = Span.of_constant(np.ones(problem.rows)).extended(np.concatenate(regressors))
@@ -72,8 +75,10 @@ def model_column(
     # A term chosen by chance costs one row of information and no validity, so more rows allow more of them.
     # Past a few thousand rows, a term too weak for a strict search biases too little to repay its time.
     allowance = min(problem.rows / 400, 40_000 / problem.rows) / len(tested)
-    thresholds = Thresholds.admitting(allowance, allowance / 4, allowance / 16, dictionary.features)
-    search = Search(dictionary, others, thresholds, min(problem.rows // 5, 150), extra=triples)
+    thresholds = Thresholds.admitting(allowance, allowance / 4, allowance / 16, dictionary.searched)
+    search = Search(
+        dictionary, others, thresholds, min(problem.rows // 5, 150), 3 * (known is None), extra=triples
+    )
     values = problem.values[hidden].astype(float)
     span, predictors = pursue(search, span, values[: len(tested)], terms)
     noise = span.residual(values)

@@ -37,7 +37,7 @@ class Combiner:
     def _components(self, trial: Trial) -> Floats:
         evidence = trial.evidence
         favoured = self.established & ~np.isin(self.problem.column, trial.columns)
-        weights = np.full(len(evidence.partners), 1 / len(favoured))
+        weights = np.full(len(evidence.partners), 1 / self.problem.all_features)
         if favoured.any():
             weights = (
                 STRANGERS_SHARE * weights

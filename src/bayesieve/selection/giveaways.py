@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesieve.arrays import Floats
 from bayesieve.network.likelihoods import Bernoulli
-from bayesieve.selection.background import Background
+from bayesieve.selection.background import Background, span_of
 from bayesieve.selection.column_model import column_strengths
 from bayesieve.selection.span import Span
 from bayesieve.selection.terms import SOFT, shapes_of
@@ -29,9 +29,7 @@ def giveaways(background: Background) -> list[int]:
         ] / np.sqrt(problem.rows)
         if np.abs(order).max() > 1 - EXACT:
             return [int(problem.column[np.abs(order).argmax()])]
-        span = Span.of_constant(np.ones(problem.rows)).extended(
-            background.dictionary.evaluate(background.terms)
-        )
+        span = span_of(background.dictionary, background.terms)
         exact = _share_left(span, problem.target[:1]) < EXACT
     if not exact:
         return []

@@ -13,7 +13,7 @@ from bayesieve.network.likelihoods import Likelihood
 class Problem:
     """A declared group or a curve is one column here."""
 
-    values: Floats  # (features, rows)
+    values: Floats  # (features, rows); of a table on disk, something that only `part` can read
     column: Indices  # (features,): the column that each feature comes from
     target: Floats  # as the likelihood takes it
     likelihood: Likelihood
@@ -22,6 +22,10 @@ class Problem:
     kept: tuple[int, ...] = ()  # columns that are always adjusted for
     tied: tuple[int, ...] = ()  # columns whose features share one gate
     untested: tuple[int, ...] = ()  # the kept columns, and any others that need no p-value
+    left_out: tuple[int, int] = (
+        0,
+        0,
+    )  # the features, and the highest column numbers, that only the table has
 
     @property
     def rows(self) -> int:
@@ -29,7 +33,12 @@ class Problem:
 
     @cached_property
     def columns(self) -> int:
-        return int(self.column.max()) + 1
+        """In the whole table, each a hypothesis."""
+        return int(self.column.max()) + 1 + self.left_out[1]
+
+    @property
+    def all_features(self) -> int:
+        return len(self.column) + self.left_out[0]
 
     @cached_property
     def response(self) -> Floats:
@@ -42,6 +51,24 @@ class Problem:
         missing = {column: cells[rows] for column, cells in self.missing.items()}
         values, target = (part.compress(rows, axis=1) for part in (self.values, self.target))
         return replace(self, values=values, target=target, missing=missing)
+
+    def part(self, rows: slice, features: Indices | None = None) -> "Problem":
+        """A run of rows, of all features or of these, which are sorted. Columns keep their numbers."""
+        problem = replace(
+            self,
+            values=np.ascontiguousarray(self.values[slice(None) if features is None else features, rows]),
+            target=self.target[:, rows],
+            missing={column: cells[rows] for column, cells in self.missing.items()},
+        )
+        if features is None:
+            return problem
+        column, place = self.column[features], {old: new for new, old in enumerate(features.tolist())}
+        return replace(
+            problem,
+            column=column,
+            gap_features={key: place[old] for key, old in self.gap_features.items() if old in place},
+            left_out=(self.all_features - len(features), self.columns - int(column.max(initial=0)) - 1),
+        )
 
     def loss_saved(self, reduced: Floats, full: Floats) -> float:
         """Log likelihood per row that one set of outputs gains over another."""

@@ -82,7 +82,8 @@ def pursue(search: Search, span: Span, targets: Floats, known: list[Term]) -> tu
         picks, gain = list[int](), 0.0
         if shortlist:
             scaled = regressors * span.scale
-            picks, gain = _choose(span, scaled, targets, _bars(search, shortlist, scaled, targets), room)
+            bars = bars_of(search, shortlist, scaled, targets)
+            picks, gain = choose(Products.of(span, scaled, targets), bars, room)
         span = span.extended(regressors[picks])
         chosen += [shortlist[pick] for pick in picks]
         # Terms that chance alone could supply leave the next scan nothing new to see.
@@ -107,38 +108,52 @@ def features_in(terms: list[Term]) -> list[int]:
 
 def _shortlist(search: Search, residuals: Floats, known: list[Term], all_pairs: bool) -> list[Term]:
     dictionary, allowed, bars = search.dictionary, search.allowed, search.thresholds
-    # A rough score is too low for a term that the span partly holds, so part of the bar will do.
     singles = (dictionary.single_scores(residuals) ** 2).max(axis=2) * allowed
-    terms: list[Term] = [(LINE, int(j)) for j in largest(singles[LINE], 2 * SHORTLIST, bars.line / 3)[0]]
-    shapes, features = largest(singles[LINE + 1 :], SHORTLIST, bars.curve / 2)
-    terms += zip((shapes + 1).tolist(), features.tolist(), strict=True)
-
+    terms = best_singles(singles, bars)
     promising = largest(singles.max(axis=0), PARTNERS // 3, bars.curve / 2)[0].tolist()
     partners = np.array(list(dict.fromkeys(promising + features_in(known)))[:PARTNERS], int)
     for residual in residuals[: search.product_targets]:
-        scores = dictionary.product_scores(residual, partners) ** 2 * allowed[:, None]
-        for kind, feature, partner in zip(*largest(scores, SHORTLIST, 0.6 * bars.product), strict=True):
-            own, other = PRODUCTS[kind]
-            terms.append(product_term((own, int(feature)), (other, int(partners[partner]))))
-        if all_pairs and dictionary.features <= ALL_PAIRS_WIDTH:
-            terms += _best_pairs(search, residual)
+        terms += best_products(
+            dictionary.product_scores(residual, partners) ** 2 * allowed[:, None], partners, bars
+        )
+        if all_pairs and scans_all_pairs(dictionary):
+            terms += best_pairs(pair_scores(dictionary, residual) ** 2 * allowed * allowed[:, None], bars)
     seen = set(known)
     return [term for term in dict.fromkeys([*terms, *search.extra]) if term not in seen]
 
 
-def _best_pairs(search: Search, residual: Floats) -> list[Term]:
-    dictionary = search.dictionary
+def best_singles(chi_squares: Floats, bars: Thresholds) -> list[Term]:
+    """A rough score is too low for a term that the span partly holds, so part of the bar will do."""
+    lines = largest(chi_squares[LINE], 2 * SHORTLIST, bars.line / 3)[0]
+    shapes, features = largest(chi_squares[LINE + 1 :], SHORTLIST, bars.curve / 2)
+    return [*((LINE, j) for j in lines.tolist()), *zip((shapes + 1).tolist(), features.tolist(), strict=True)]
+
+
+def best_products(chi_squares: Floats, partners: Indices, bars: Thresholds) -> list[Term]:
+    return [
+        product_term((PRODUCTS[kind][0], feature), (PRODUCTS[kind][1], int(partners[partner])))
+        for kind, feature, partner in np.transpose(
+            largest(chi_squares, SHORTLIST, 0.6 * bars.product)
+        ).tolist()
+    ]
+
+
+def best_pairs(chi_squares: Floats, bars: Thresholds) -> list[Term]:
+    pairs = np.transpose(largest(chi_squares, SHORTLIST // 2, bars.product / 2)).tolist()
+    return [(shape, j, shape, k) for j, k in pairs for shape in (LINE, SOFT)]
+
+
+def scans_all_pairs(dictionary: Dictionary) -> bool:
+    return dictionary.searched <= ALL_PAIRS_WIDTH
+
+
+def pair_scores(dictionary: Dictionary, residual: Floats) -> Floats:
     rows = np.flatnonzero(residual)
     affordable = max(ALL_PAIRS_ROWS, int(ALL_PAIRS_WORK / dictionary.features**2))
-    scores = dictionary.all_pair_scores(residual, rows[:: -(-len(rows) // affordable)]) ** 2
-    scores *= search.allowed * search.allowed[:, None]
-    terms: list[Term] = []
-    for j, k in np.transpose(largest(scores, SHORTLIST // 2, search.thresholds.product / 2)).tolist():
-        terms += [(LINE, j, LINE, k), (SOFT, j, SOFT, k)]
-    return terms
+    return dictionary.all_pair_scores(residual, rows[:: max(-(-len(rows) // affordable), 1)])
 
 
-def _bars(search: Search, terms: list[Term], scaled: Floats, targets: Floats) -> Floats:
+def bars_of(search: Search, terms: list[Term], scaled: Floats, targets: Floats) -> Floats:
     """The chi-square that each term must reach on each target, (terms, targets).
 
     A curve or product that rests on a few rows where the target is extreme faces a higher bar.
@@ -156,23 +171,34 @@ def _bars(search: Search, terms: list[Term], scaled: Floats, targets: Floats) ->
     return np.array([search.thresholds.of(term) for term in terms])[:, None] * inflation
 
 
-def _choose(span: Span, scaled: Floats, targets: Floats, bars: Floats, room: int) -> tuple[list[int], float]:
-    """Exact forward selection, by sweeping the Gram matrix of what the span leaves of the regressors.
+class Products(NamedTuple):
+    """All that forward selection needs of the rows. Those of several batches add up."""
 
-    Returns the picks, and the largest chi-square among them.
-    """
-    inside = scaled @ span.basis.T
-    gram = scaled @ scaled.T
-    smallest = 10 * COLLINEAR * np.diag(gram) + 1e-300
-    gram -= inside @ inside.T
-    cross, left, lengths = scaled @ targets.T, squared_norms(targets), np.diag(gram).copy()
+    gram: Floats  # of what the span leaves of the regressors
+    cross: Floats  # (regressors, targets)
+    left: Floats  # the targets' squared lengths
+    sizes: Floats  # the regressors' own squared lengths
+    spare: int
+
+    @classmethod
+    def of(cls, span: Span, scaled: Floats, targets: Floats) -> "Products":
+        inside, gram = scaled @ span.basis.T, scaled @ scaled.T
+        return cls(
+            gram - inside @ inside.T, scaled @ targets.T, squared_norms(targets), np.diag(gram), span.spare
+        )
+
+
+def choose(products: Products, bars: Floats, room: int) -> tuple[list[int], float]:
+    """Exact forward selection, by sweeping the Gram matrix. Returns the picks and the top chi-square."""
+    gram, cross, left, sizes, spare = products
+    cross, lengths, smallest = cross.copy(), np.diag(gram).copy(), 10 * COLLINEAR * sizes + 1e-300
     floor = left * 1e-9
     swept = np.empty((min(room, len(gram)), len(gram)))
     picks: list[int] = []
     gain = 0.0
     for step in range(len(swept)):
         shares = cross**2 / np.maximum(left, floor) / np.maximum(lengths, smallest)[:, None]
-        margins = np.where(lengths > smallest, (shares * (span.spare - step) - bars).max(axis=1), -1.0)
+        margins = np.where(lengths > smallest, (shares * (spare - step) - bars).max(axis=1), -1.0)
         best = int(margins.argmax())
         if margins[best] < 0:
             break
@@ -183,5 +209,5 @@ def _choose(span: Span, scaled: Floats, targets: Floats, bars: Floats, room: int
         left = left - explained**2
         lengths -= swept[step] ** 2
         picks.append(best)
-        gain = max(gain, shares[best].max() * span.spare)
+        gain = max(gain, shares[best].max() * spare)
     return picks, gain

@@ -6,8 +6,8 @@ does: it adjusts only for the target's other terms, and the set holds every colu
 
 import numpy as np
 
-from bayesieve.selection.background import Background
-from bayesieve.selection.span import Span, squared_norms
+from bayesieve.selection.background import Background, span_of
+from bayesieve.selection.span import squared_norms
 from bayesieve.selection.terms import LINE, term_features
 
 RIVAL = 12.0  # a column whose term falls below this chi-square beside another cannot be told from it
@@ -18,7 +18,7 @@ def rivals_of(background: Background, leader: int) -> list[int]:
     problem, dictionary = background.problem, background.dictionary
     own = [term for term in background.terms if leader in problem.column[list(term_features(term))]]
     rest = [term for term in background.terms if term not in own]
-    span = Span.of_constant(np.ones(problem.rows)).extended(dictionary.evaluate(rest))
+    span = span_of(dictionary, rest)
     if not own or len(term_features(own[0])) > 1:
         return []
     residual, direction = span.residual(problem.response), span.directions(dictionary.evaluate(own[:1]))[0]

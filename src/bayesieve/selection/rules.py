@@ -6,7 +6,7 @@ from numbers import Real
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.compression.pruning import Member
+from bayesieve.compression.pruned import Member
 from bayesieve.errors import SieveError
 
 RULES = ("test", "gate", "round-off")

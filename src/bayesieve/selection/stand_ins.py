@@ -49,8 +49,8 @@ def find_set(
     columns = rivals_of(background, single.columns[0]) if exhausted else []
     if not 0 < len(columns) <= LARGEST or taken.intersection(columns):
         return None
-    evidence = examine(background, model_column(background, single.tested, columns, sparse=True), rng)
-    trial = replace(single, columns=columns, evidence=evidence, sparse=True)
+    readings = examine(background, model_column(background, single.tested, columns, sparse=True), rng)
+    trial = replace(single, columns=columns, readings=readings, sparse=True)
     p_value = combiner.alone(trial) * SPARSE_PENALTY
     return (trial, p_value) if p_value <= bar else None
 

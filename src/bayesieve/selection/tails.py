@@ -1,11 +1,12 @@
 """Calibrate weighted sums of residuals, also when a few rows carry most of the weight."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, ndtri, stdtr
 
-from bayesieve.arrays import Floats
+from bayesieve.arrays import Floats, Indices
 from bayesieve.selection.clusters import Clusters
 from bayesieve.selection.span import Span
 
@@ -13,6 +14,68 @@ STRATA = 8
 STRATUM_ROWS = 60
 EDGES = 1.1  # blocks five design effects long miss about a tenth of the variance, across their edges
 TINY = 1e-300
+
+
+def pooled(first: Any, second: Any) -> Any:
+    """Add two batches' sums, or lists or named tuples of such."""
+    if isinstance(first, list):
+        return list(map(pooled, first, second))
+    return type(first)(*map(pooled, first, second)) if isinstance(first, tuple) else first + second
+
+
+class Sums(NamedTuple):
+    """All that calibration needs of some contrasts and a residual. Those of several batches add up."""
+
+    weight: Floats  # each contrast's squared length: 1 for a batch in which it is not zero
+    total: Floats
+    cumulants: Floats  # (3, contrasts): of the total, as the strata have them
+    scatter: Floats  # its variance, as the rows that carry it have it
+    concentration: Floats
+    covariance: Floats  # (contrasts, contrasts), if asked for
+    parts: Floats  # (contrasts, clusters): each cluster's share of the total
+    sizes: Floats  # (clusters,)
+
+    def some(self, kept: Indices) -> "Sums":
+        weight, total, scatter, concentration, parts = (
+            part[kept] for part in (self.weight, self.total, self.scatter, self.concentration, self.parts)
+        )
+        covariance = self.covariance[np.ix_(kept, kept)]
+        return Sums(
+            weight, total, self.cumulants[:, kept], scatter, concentration, covariance, parts, self.sizes
+        )
+
+    def scores(self, bias: float = 0.0) -> Floats:
+        """The size of a standard normal score for each contrast, less what may be `bias`."""
+        modelled = self.cumulants[0] + TINY
+        # A handful of rows says little about its own variance, and such rows are seldom typical.
+        concentration = np.maximum(self.concentration, 0) / np.maximum(self.weight, 1) ** 2
+        # The rows' own scatter about the fitted contrast overrules the strata wherever it is larger.
+        z = self.total / np.sqrt(np.maximum(modelled, self.scatter) * (1 + 2.5 * concentration))
+        skewness, kurtosis = (
+            self.cumulants[1] / (modelled**1.5 + TINY),
+            self.cumulants[2] / (modelled**2 + TINY),
+        )
+        scores = np.minimum(np.abs(z), np.abs(heavy_tailed_score(z, skewness, kurtosis)))
+        scores = np.minimum(scores, self._cluster_scores()) if len(self.sizes) else scores
+        return np.maximum(scores - bias, 0)
+
+    def joint_p(self, scores: Floats) -> Floats:
+        """P-values of the first 1, 2, … contrasts together.
+
+        Uneven variance correlates the scores, so the chi-square is matched to their first two moments.
+        """
+        covariance = self.parts @ self.parts.T if len(self.sizes) else self.covariance
+        spread = np.sqrt(np.diag(covariance)) + 1e-150
+        shared = np.diag(((covariance / spread / spread[:, None]) ** 2).cumsum(axis=0).cumsum(axis=1))
+        counts = np.arange(1, len(scores) + 1)
+        scale = np.maximum(shared / counts, 1)
+        return chdtrc(counts / scale, np.cumsum(scores**2) / scale)
+
+    def _cluster_scores(self) -> Floats:
+        """A t test that the clusters' parts have mean zero."""
+        count = np.count_nonzero(self.sizes)
+        share = np.minimum(self.total**2 / ((self.parts**2).sum(axis=1) + TINY) / count, 1 - 1e-12)
+        return -ndtri(np.maximum(stdtr(count - 1, -np.sqrt((count - 1) * share / (1 - share))), TINY))
 
 
 @dataclass(frozen=True)
@@ -43,44 +106,30 @@ class Residual:
             values, spare, np.array([second, third, fourth - 3 * second**2])[:, strata], clusters, leverage
         )
 
-    def scores(self, contrasts: Floats) -> Floats:
-        """The size of a standard normal score for each unit contrast that is orthogonal to the span."""
-        sums = contrasts @ self.values
-        squares = contrasts * contrasts
-        modelled = squares @ self.cumulants[0] + TINY
-        # The rows' own scatter about the fitted contrast overrules the strata wherever it is larger.
-        scatter = (self.values - sums[:, None] * contrasts) ** 2 / np.maximum(self.spare - squares, 0.02)
-        variance = np.maximum(modelled, np.einsum("ij,ij->i", squares, scatter))
-        # A handful of rows says little about its own variance, and such rows are seldom typical.
-        concentration = np.maximum(np.einsum("ij,ij->i", squares, squares) - 6 / len(self.values), 0)
-        z = sums / np.sqrt(variance * (1 + 2.5 * concentration))
-        skewness = (squares * contrasts) @ self.cumulants[1] / (modelled**1.5 + TINY)
-        kurtosis = (squares * squares) @ self.cumulants[2] / (modelled**2 + TINY)
-        scores = np.minimum(np.abs(z), np.abs(heavy_tailed_score(z, skewness, kurtosis)))
-        return scores if self.clusters is None else np.minimum(scores, self._cluster_scores(contrasts, sums))
-
-    def joint_p(self, contrasts: Floats, scores: Floats) -> Floats:
-        """P-values of the first 1, 2, … contrasts together.
-
-        Uneven variance correlates the scores, so the chi-square is matched to their first two moments.
-        """
-        if self.clusters is None:
-            parts = contrasts * np.sqrt(self.cumulants[0] + self.values**2 / self.spare)
-        else:
-            parts = self._cluster_parts(contrasts)
-        covariance = parts @ parts.T
-        spread = np.sqrt(np.diag(covariance)) + 1e-150
-        shared = np.diag(((covariance / spread / spread[:, None]) ** 2).cumsum(axis=0).cumsum(axis=1))
-        counts = np.arange(1, len(scores) + 1)
-        scale = np.maximum(shared / counts, 1)
-        return chdtrc(counts / scale, np.cumsum(scores**2) / scale)
-
-    def _cluster_scores(self, contrasts: Floats, sums: Floats) -> Floats:
-        """A t test that the clusters' parts have mean zero."""
-        parts = self._cluster_parts(contrasts)
-        count = parts.shape[1]
-        share = np.minimum(sums**2 / ((parts**2).sum(axis=1) + TINY) / count, 1 - 1e-12)
-        return -ndtri(np.maximum(stdtr(count - 1, -np.sqrt((count - 1) * share / (1 - share))), TINY))
+    def sums(self, contrasts: Floats, jointly: bool = False) -> Sums:
+        """Each contrast is orthogonal to the span, and has length 1 or is zero."""
+        total, squares = contrasts @ self.values, contrasts * contrasts
+        weight, work = squares.sum(axis=1).round(), squares * contrasts
+        second, third = squares @ self.cumulants[0], work @ self.cumulants[1]
+        work *= contrasts
+        fourth, concentration = work @ self.cumulants[2], work.sum(axis=1) - 6 * weight / len(self.values)
+        np.subtract(self.values, np.multiply(total[:, None], contrasts, out=work), out=work)
+        work *= work
+        work *= squares
+        work /= np.maximum(np.subtract(self.spare, squares, out=squares), 0.02, out=squares)
+        covariance, parts, sizes = (
+            np.zeros((len(total),) * 2 if jointly else (0, 0)),
+            contrasts[:, :0].copy(),
+            np.zeros(0),
+        )
+        if self.clusters is not None:
+            parts = self.clusters.in_bins(self._cluster_parts(contrasts))
+            sizes = self.clusters.in_bins(self.clusters.sizes[None].astype(float))[0]
+        elif jointly:
+            spread = contrasts * np.sqrt(self.cumulants[0] + self.values**2 / self.spare)
+            covariance = spread @ spread.T
+        cumulants = np.array([second, third, fourth])
+        return Sums(weight, total, cumulants, work.sum(axis=1), concentration, covariance, parts, sizes)
 
     def _cluster_parts(self, contrasts: Floats) -> Floats:
         """Each cluster's share of each sum, restored for what the span took from the cluster's mean."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtri
 
-from bayesieve.arrays import Indices, Mask
+from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.network.likelihoods import Gaussian
 from bayesieve.network.recipe import KLWeights, Recipe
 from bayesieve.selection.background import Background
@@ -14,6 +14,7 @@ from bayesieve.selection.terms import is_line
 from bayesieve.selection.working_set import WIDTHS, Lesson, train_members
 
 INPUTS = WIDTHS[0]
+DOUBT = 0.035  # for a column that is wholly a nonlinear function of others
 # Half the usual KL: shrinkage would leave some of the dependence in the column, to pass for an effect.
 RECIPE = Recipe(kl=KLWeights(*(weight / 2 for weight in KLWeights())))
 
@@ -21,10 +22,7 @@ RECIPE = Recipe(kl=KLWeights(*(weight / 2 for weight in KLWeights())))
 def entangled_with(background: Background, model: ColumnModel) -> Indices:
     """Inputs for a network that predicts the column; none if it depends on the others through lines alone."""
     dictionary = background.dictionary
-    lines = dictionary.evaluate([term for term in model.terms if is_line(term)])
-    span = Span.of_constant(np.ones(dictionary.rows))
-    span = span.extended(np.concatenate([lines, background.factors_without(model.hidden)]))
-    own = span.residual(dictionary.lines[model.tested[:1]])
+    own = _beyond_lines(background, model)
     # Dependence that no term predicts still shows in the size of what is left.
     signs = np.concatenate([own, np.abs(own) - np.abs(own).mean()])
 
@@ -34,9 +32,27 @@ def entangled_with(background: Background, model: ColumnModel) -> Indices:
     relevant = relevant[eligible[relevant]]
     singles = (dictionary.single_scores(signs) ** 2).max(axis=(0, 2))
     products = (dictionary.product_scores(own[0], relevant[:PARTNERS]) ** 2).max(axis=(0, 2), initial=0)
-    bar = float(chdtri(1, 6e-5 / dictionary.features)) * dictionary.design_effect(own[0])
+    bar = float(chdtri(1, 6e-5 / dictionary.searched)) * dictionary.design_effect(own[0])
     related = largest(np.maximum(singles, products) * eligible, INPUTS // 2, bar)[0]
     return np.array(list(dict.fromkeys([*related, *relevant]))[:INPUTS], int) if len(related) else related
+
+
+def _beyond_lines(background: Background, model: ColumnModel) -> Floats:
+    dictionary = background.dictionary
+    lines = dictionary.evaluate([term for term in model.terms if is_line(term)])
+    span = Span.of_constant(np.ones(dictionary.rows))
+    span = span.extended(np.concatenate([lines, background.factors_without(model.hidden)]))
+    return span.residual(dictionary.lines[model.tested[:1]])
+
+
+def doubt_about(background: Background, model: ColumnModel) -> float:
+    """The partial correlation with the target that may come of the error in an entangled column's model.
+
+    That error hardly shrinks with more rows, so with enough of them it would pass for an effect.
+    """
+    left = model.noise[0].var() / ((model.noise[0] + model.expected[0]).var() + 1e-300)
+    bent = 1 - left / (_beyond_lines(background, model).var() + 1e-300)
+    return DOUBT * float(np.sqrt(np.clip(bent, 0.01, 1)))
 
 
 def learn_tangles(
@@ -46,7 +62,7 @@ def learn_tangles(
 
     No rows are held out: the target plays no part, so overfitting costs power and no validity.
     """
-    values, members = background.problem.values, len(background.ensemble.members)
+    members = len(background.ensemble.members)
     lines = background.dictionary.lines
     design_effect = background.dictionary.design_effect
     lessons = [Lesson(inputs, rows, lines[j][None], design_effect(lines[j])) for j, inputs, rows in suspects]
@@ -54,8 +70,6 @@ def learn_tangles(
     for start in range(0, len(lessons), members):
         batch = lessons[start : start + members]
         # A full batch has the ensemble's shape, which is often compiled already.
-        trained = train_members(background.problem, (batch * members)[:members], Gaussian(), RECIPE, rng)
-        for lesson, member in zip(batch, trained, strict=False):
-            inputs = values[member.network.features][:, lesson.rows]
-            tangles.append(Tangle(lesson.features, member.network(inputs)[0]))
+        trained, _ = train_members(background.problem, (batch * members)[:members], Gaussian(), RECIPE, rng)
+        tangles += [Tangle(lesson.features, m.network) for lesson, m in zip(batch, trained, strict=False)]
     return tangles

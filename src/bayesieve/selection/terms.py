@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.selection.clusters import Clusters
+from bayesieve.threads import each
 
 # The shapes of a feature x with rank u in (0, 1): x, x², then cos(πu), cos(2πu), …
 LINE, SQUARE, SOFT, EVEN = range(4)
@@ -14,7 +15,7 @@ SHAPES = 8
 # Products pair these shapes. The bounded ones catch effects that saturate, such as sin(x₁x₂).
 PRODUCTS = ((LINE, LINE), (LINE, EVEN), (SOFT, SOFT), (EVEN, LINE))
 SPARSE = 0.95  # a feature with one value in this share of its rows gets no curves
-BLOCK_CELLS = 2**20  # features are shaped this many cells at a time, which bounds the temporaries
+BLOCK_CELLS = 2**17  # features are shaped this many cells at a time, which keeps the temporaries in cache
 
 Term = tuple[int, ...]  # (shape, feature), repeated for each factor of a product
 
@@ -47,19 +48,30 @@ def shapes_of(values: Floats) -> Floats:
 
 def _ranks(values: Floats) -> Floats:
     """Mid-ranks from 1 along each row. SciPy's need a stable sort, which takes three times as long."""
-    ranks = np.empty(values.shape, np.float32)
+    ranks, rises = np.empty(values.shape, np.float32), np.ones(values.shape[1] + 1, bool)
     for row, out in zip(values, ranks, strict=True):
         order = np.argsort(row)
         ordered = row[order]
-        edges = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True])
-        out[order] = np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))
+        np.not_equal(ordered[1:], ordered[:-1], out=rises[1:-1])
+        edges = np.flatnonzero(rises)
+        out[order] = edges[1:] if len(edges) == len(rises) else _mid_ranks(edges)
     return ranks
+
+
+def _mid_ranks(edges: Indices) -> Floats:
+    return np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))
 
 
 def _standardise(vectors: Floats) -> None:
     vectors -= vectors.mean(axis=1, keepdims=True)
     spread = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) / vectors.shape[1])
     vectors *= np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0)[:, None]
+
+
+def _has_curves(values: Floats) -> Mask:
+    low, high = values.min(axis=1, keepdims=True), values.max(axis=1, keepdims=True)
+    usual = np.median(values[:, :: -(-values.shape[1] // 101)][:, :101], axis=1, keepdims=True)
+    return ((values > low) & (values < high)).any(axis=1) & ((values == usual).mean(axis=1) < SPARSE)
 
 
 @dataclass(frozen=True)
@@ -69,29 +81,35 @@ class Dictionary:
     curved: Mask  # (features,): has enough values for its curves to differ from its line
     clusters: Clusters | None = None
     focus: "tuple[Indices, Dictionary] | None" = None  # the only features that are scanned, and their copy
+    left_out: int = 0  # features that these were picked from, which chance has had its way with too
 
     @classmethod
-    def of(cls, values: Floats) -> "Dictionary":
+    def of(cls, values: Floats, curved: Mask | None = None) -> "Dictionary":
         features, rows = values.shape
-        low, high = values.min(axis=1, keepdims=True), values.max(axis=1, keepdims=True)
-        usual = np.median(values[:, :: -(-rows // 101)][:, :101], axis=1, keepdims=True)
-        curved = ((values > low) & (values < high)).any(axis=1) & ((values == usual).mean(axis=1) < SPARSE)
+        curved = _has_curves(values) if curved is None else curved
         bent = np.flatnonzero(curved)
-        vectors = np.zeros((features + (SHAPES - 1) * len(bent) + 1, rows), np.float32)
+        vectors = np.empty((features + (SHAPES - 1) * len(bent) + 1, rows), np.float32)
         index = np.full((SHAPES, features), len(vectors) - 1)
         index[LINE] = np.arange(features)
         index[SQUARE:, bent] = np.arange(features, len(vectors) - 1).reshape(SHAPES - 1, -1)
-        vectors[:features] = values
+        vectors[:features], vectors[-1] = values, 0
         _standardise(vectors[:features])
-        for block in (
-            np.array_split(bent, min(len(bent) * rows // BLOCK_CELLS + 1, len(bent))) if len(bent) else ()
-        ):
+
+        def bend(start: int) -> None:
+            block = bent[start : start + step]
             vectors[index[SQUARE:, block]] = shapes_of(values[block])[SQUARE:]
+
+        step = max(BLOCK_CELLS // rows, 1)
+        each(bend, range(0, len(bent), step), threaded=len(bent) >= 4 * step)
         return cls(vectors, index, curved)
 
     @property
     def features(self) -> int:
         return len(self.curved)
+
+    @property
+    def searched(self) -> int:
+        return self.features + self.left_out
 
     @property
     def rows(self) -> int:
@@ -163,7 +181,8 @@ class Dictionary:
 
     def all_pair_scores(self, residual: Floats, rows: Indices) -> Floats:
         """Rough z-scores of all products of two bounded lines on some rows, (features, features)."""
-        soft = self.vectors[np.ix_(np.where(self.curved, self.index[SOFT], self.index[LINE]), rows)]
+        bounded = np.where(self.curved, self.index[SOFT], self.index[LINE])
+        soft = np.array([self.vectors[vector].take(rows) for vector in bounded])
         return np.triu((soft * _unit(residual[None, rows].astype(np.float32))) @ soft.T, 1)
 
 

@@ -1,19 +1,24 @@
 """The careful test of a column or set: choose rows, model the column, examine, and perhaps look again."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from bayesieve.arrays import Indices, Mask
 from bayesieve.selection.background import Background
-from bayesieve.selection.column_model import model_column
-from bayesieve.selection.column_test import Evidence, examine
+from bayesieve.selection.column_model import ColumnModel, Tangle, model_column
+from bayesieve.selection.column_test import examine
 from bayesieve.selection.gaps import complete_rows
 from bayesieve.selection.multiplicity import simes
-from bayesieve.selection.tangles import entangled_with, learn_tangles
+from bayesieve.selection.readings import Evidence, Readings
+from bayesieve.selection.tangles import doubt_about, entangled_with, learn_tangles
+from bayesieve.selection.terms import LINE, Term
 
 FEWEST_VALUES = 10  # a numeric column with fewer filled cells is tested through its gaps alone
 GAP_WEIGHTS = np.array([0.8, 0.2])  # a numeric column's values, and whether they are there
+PROMISING = 0.1
+SETTLED = 1e-12
 
 
 @dataclass(frozen=True)
@@ -22,48 +27,85 @@ class Trial:
 
     columns: list[int]
     tested: Indices  # features
-    rows: Mask
-    evidence: Evidence
+    rows: Mask  # of the first batch
+    readings: Readings
+    importance: float
     unexplained: float  # the share of the first column that the columns outside the set leave
     entangled: Indices  # inputs for a second look, if the first found something and may be wrong
-    gap_p: float | None = None  # the evidence in where the first column's cells are empty
+    tangle: Tangle | None = None  # what the second look adjusted for
+    gaps: "Trial | None" = None  # the evidence in where the first column's cells are empty
     sparse: bool = False  # whether only the target's terms were adjusted for
 
+    @cached_property
+    def evidence(self) -> Evidence:
+        return self.readings.evidence()
+
+    @property
+    def needs(self) -> list[Term]:
+        """Terms whose features a later batch must have the curves of."""
+        own: list[Term] = [(LINE, j) for j in np.r_[self.tested, self.readings.partners].tolist()]
+        return self.readings.terms + own + (self.gaps.needs if self.gaps else [])
+
+    @property
+    def is_open(self) -> bool:
+        """Whether further batches could change the answer. Stopping at a large p-value keeps it valid."""
+        smallest = self.evidence.smallest
+        return smallest > SETTLED and not (len(self.entangled) and smallest > PROMISING)
+
     def with_gaps(self, p_value: float) -> float:
-        return p_value if self.gap_p is None else float(simes(np.array([p_value, self.gap_p]), GAP_WEIGHTS))
+        if self.gaps is None:
+            return p_value
+        return float(simes(np.array([p_value, self.gaps.evidence.linear]), GAP_WEIGHTS))
 
 
-def try_columns(background: Background, columns: list[int], rng: np.random.Generator) -> Trial:
+def try_columns(
+    background: Background, columns: list[int], rng: np.random.Generator, more_to_come: bool = False
+) -> Trial:
     problem = background.problem
     features, rows = problem.features_of(columns[:1]), np.ones(problem.rows, bool)
     gap = problem.gap_features.get(columns[0])
     if gap is None:
-        return _try(background, columns, features, rows, rng)
-    gaps = _try(background, columns, np.array([gap]), rows, rng)
+        return _try(background, columns, features, rows, rng, more_to_come)
+    gaps = _try(background, columns, np.array([gap]), rows, rng, more_to_come)
     values, filled = features[features != gap], ~problem.missing[columns[0]]
     if len(values) == 0 or filled.sum() < FEWEST_VALUES:
         return gaps
-    trial = _try(background, columns, values, filled, rng)
-    evidence = replace(
-        trial.evidence, importance=gaps.evidence.importance + trial.evidence.importance * filled.mean()
-    )
-    return replace(trial, evidence=evidence, gap_p=gaps.evidence.linear)
+    trial = _try(background, columns, values, filled, rng, more_to_come)
+    return replace(trial, importance=gaps.importance + trial.importance * filled.mean(), gaps=gaps)
 
 
 def _try(
-    background: Background, columns: list[int], tested: Indices, rows: Mask, rng: np.random.Generator
+    background: Background,
+    columns: list[int],
+    tested: Indices,
+    rows: Mask,
+    rng: np.random.Generator,
+    more_to_come: bool,
 ) -> Trial:
-    view = background.on(rows)
-    model = model_column(view, tested, columns)
+    view, model, rows = _modelled(background, columns, tested, rows, None)
+    readings = examine(view, model, rng)
+    importance = readings.tally.saved / readings.tally.rows
+    trial = Trial(columns, tested, rows, readings, importance, model.unexplained, tested[:0])
+    suspect = more_to_come or trial.evidence.smallest < PROMISING
+    entangled = entangled_with(view, model) if suspect else tested[:0]
+    return replace(trial, entangled=entangled) if len(entangled) else trial
+
+
+def _modelled(
+    background: Background, columns: list[int], tested: Indices, rows: Mask, first: Trial | None
+) -> tuple[Background, ColumnModel, Mask]:
+    view, (tangle, known) = (
+        background.on(rows),
+        (first.tangle, first.readings.terms) if first else (None, None),
+    )
+    model = model_column(view, tested, columns, tangle, known=known)
     complete = complete_rows(view, model)
-    if not complete.all():
-        rows = rows.copy()
-        rows[rows] = complete
-        view = view.on(complete)
-        model = model_column(view, tested, columns)
-    evidence = examine(view, model, rng)
-    entangled = entangled_with(view, model) if evidence.is_promising else tested[:0]
-    return Trial(columns, tested, rows, evidence, model.unexplained, entangled)
+    if complete.all():
+        return view, model, rows
+    rows = rows.copy()
+    rows[rows] = complete
+    view = view.on(complete)
+    return view, model_column(view, tested, columns, tangle, known=known), rows
 
 
 def look_again(background: Background, trials: list[Trial], rng: np.random.Generator) -> list[Trial]:
@@ -74,6 +116,20 @@ def look_again(background: Background, trials: list[Trial], rng: np.random.Gener
     for index, tangle in zip(doubtful, learn_tangles(background, suspects, rng), strict=True):
         trial = trials[index]
         view = background.on(trial.rows)
-        evidence = examine(view, model_column(view, trial.tested, trial.columns, tangle), rng)
-        trials[index] = replace(trial, evidence=replace(evidence, importance=trial.evidence.importance))
+        model = model_column(view, trial.tested, trial.columns, tangle)
+        readings = replace(examine(view, model, rng), doubt=doubt_about(view, model))
+        trials[index] = replace(trial, readings=readings, tangle=tangle)
     return trials
+
+
+def carry_on(background: Background, trial: Trial, rng: np.random.Generator) -> Trial:
+    """Add a further batch of rows to a trial."""
+    problem = background.problem
+    rows = np.ones(problem.rows, bool) if trial.gaps is None else ~problem.missing[trial.columns[0]]
+    if rows.sum() < FEWEST_VALUES:
+        return trial
+    view, model, _ = _modelled(background, trial.columns, trial.tested, rows, trial)
+    readings = trial.readings + examine(view, model, rng, trial.readings)
+    gaps = trial.gaps and carry_on(background, trial.gaps, rng)
+    importance = readings.tally.saved / readings.tally.rows * rows.mean() + (gaps.importance if gaps else 0)
+    return replace(trial, readings=readings, importance=importance, gaps=gaps)

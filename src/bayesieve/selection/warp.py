@@ -1,16 +1,12 @@
 """Put a numeric target on a scale where its noise is about normal. No column's null changes with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.stats import kurtosis, skew
 
 from bayesieve.arrays import Floats
-from bayesieve.selection.background import outcome_search
-from bayesieve.selection.pursuit import pursue
-from bayesieve.selection.span import Span
-from bayesieve.selection.terms import Dictionary
 
 WORTHWHILE = 0.03  # log likelihood per row that a warp must gain
 
@@ -46,14 +42,18 @@ class Warp:
         return warp if self.kind == "identity" else replace(warp, reach=(t.min() - 0.5, t.max() + 0.5))
 
 
-def choose_warp(y: Floats, dictionary: Dictionary) -> Warp:
-    """The warp under which a regression on dictionary terms is most likely, as Box and Cox choose theirs."""
+def choose_warp(y: Floats, unexplained: Callable[[Floats], Floats]) -> Warp:
+    """The warp under which a regression is most likely, as Box and Cox choose theirs.
+
+    `unexplained` gives the spread of the residuals for each of several targets.
+    """
     z = (y - y.mean()) / np.ptp(y)
-    lean = skew(z)
+    squares = z * z / z.var()
+    lean, kurtosis = squares @ z / z.std() / len(z), squares @ squares / len(z) - 3
     # Pointing the long tail upwards makes the fit the same for y and −y.
     sign = np.sign(lean) if abs(lean) > 1e-6 else np.sign(z[np.abs(z) > 1e-6][0])
     plain = Warp("identity", float(y.mean()), float(sign * np.ptp(y))).standardising(y)
-    if abs(lean) < 1 and kurtosis(z) < 3:
+    if abs(lean) < 1 and kurtosis < 3:
         return plain
 
     middle, edge = float(np.median(y)), float(y.min() if sign > 0 else y.max())
@@ -64,10 +64,7 @@ def choose_warp(y: Floats, dictionary: Dictionary) -> Warp:
         Warp("log", edge, sign * typical * 2).standardising(y),
         Warp("asinh", middle, sign * typical * 3).standardising(y),
     ]
-    targets = np.array([warp.forward(y) for warp in warps])
-    span, _ = pursue(outcome_search(dictionary, 1), Span.of_constant(np.ones(len(y))), targets, [])
-    fits = np.array([warp.log_slope(y).mean() for warp in warps]) - np.log(
-        span.residual(targets).std(axis=1) + 1e-9
-    )
+    spreads = unexplained(np.array([warp.forward(y) for warp in warps]))
+    fits = np.array([warp.log_slope(y).mean() for warp in warps]) - np.log(spreads + 1e-9)
     fits[0] += WORTHWHILE
     return warps[fits.argmax()]

@@ -1,26 +1,26 @@
 """Train each member on a small set of features, chosen from its own training rows."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.compression.pruning import Member, prune
+from bayesieve.compression.pruned import Member
+from bayesieve.compression.pruning import prune, trace_of
 from bayesieve.network.likelihoods import Likelihood
-from bayesieve.network.model import start_member
+from bayesieve.network.model import Posterior, start_member
 from bayesieve.network.recipe import Recipe
-from bayesieve.network.training import TrainingRows, train
+from bayesieve.network.training import Report, TrainingRows, train
 from bayesieve.selection.background import outcome_terms
+from bayesieve.selection.batches import Batches
 from bayesieve.selection.ensemble import Ensemble
 from bayesieve.selection.problem import Problem
 from bayesieve.selection.pursuit import features_in
-from bayesieve.selection.terms import Dictionary
+from bayesieve.selection.terms import Term
 
 WIDTHS = (16, 32, 64, 128, 256)  # few, so that few shapes are ever compiled
 ALL_FIT = 32  # up to this many features, every member sees them all
-
-Report = Callable[[float], None]  # called with the share of the work that is done
+TRAINING_CELLS = 2**22  # of a table in batches; the steps of a fit would not get through more
 
 
 class Lesson(NamedTuple):
@@ -33,23 +33,39 @@ class Lesson(NamedTuple):
 
 
 def fit_ensemble(
-    problem: Problem,
-    dictionary: Dictionary,
+    batches: Batches,
+    terms: list[Term],
     fold: Indices,
     recipe: Recipe,
     rng: np.random.Generator,
     report: Report,
 ) -> Ensemble:
-    training = [fold != index for index in range(fold.max() + 1)]
-    lessons = [Lesson(admit(problem, dictionary, rows), rows, problem.target) for rows in training]
-    return Ensemble(train_members(problem, lessons, problem.likelihood, recipe, rng, report), fold)
+    problem, dictionary = batches.problem(0), batches.dictionary(0)
+    members, feature = range(fold.max() + 1), np.arange(dictionary.features)
+    if batches.count == 1:
+        fits = dictionary.searched <= ALL_FIT
+        sets = [
+            admit(problem, [] if fits else outcome_terms(problem, dictionary, fold != m)[1]) for m in members
+        ]
+    else:
+        # With this many rows, a feature that chance let in cannot flatter the held-out ones.
+        found = admit(problem, terms)
+        feature = np.union1d(found, [0])
+        rows = max(problem.rows, TRAINING_CELLS // max(len(found), WIDTHS[0]))
+        problem, sets = (
+            batches.of_features(slice(rows), feature),
+            [np.searchsorted(feature, found)] * len(members),
+        )
+    lessons = [Lesson(sets[m], fold[: problem.rows] != m, problem.target) for m in members]
+    trained, frames = train_members(problem, lessons, problem.likelihood, recipe, rng, report)
+    return Ensemble(trained, fold, trace_of(frames, sets[0], recipe.architecture.prior)).renumbered(feature)
 
 
-def admit(problem: Problem, dictionary: Dictionary, rows: Mask) -> Indices:
-    """The features whose terms predict the target on these rows. The set grows until no signal is left."""
-    if dictionary.features <= ALL_FIT:
-        return np.arange(dictionary.features)
-    found = features_in(outcome_terms(problem, dictionary, rows)[1])
+def admit(problem: Problem, terms: list[Term]) -> Indices:
+    """The terms' features, with the rest of their groups; all features if they are few."""
+    if problem.all_features <= ALL_FIT:
+        return np.arange(problem.all_features)
+    found = features_in(terms)
     companions = problem.features_of(np.intersect1d(problem.column[found], problem.tied))
     return np.array(list(dict.fromkeys([*found, *companions]))[: WIDTHS[-1]], int)
 
@@ -61,8 +77,8 @@ def train_members(
     recipe: Recipe,
     rng: np.random.Generator,
     report: Report = lambda share: None,
-) -> list[Member]:
-    """Train one network for each lesson, side by side, and prune them."""
+) -> tuple[list[Member], dict[int, Posterior]]:
+    """Train one network for each lesson, side by side, and prune them. The frames are the first one's."""
     widest = max(len(lesson.features) for lesson in lessons)
     width = next((width for width in WIDTHS if width >= widest), widest)
     data, starts, slots = [], [], []
@@ -77,8 +93,8 @@ def train_members(
         )
         starts.append(start_member(recipe, width, likelihood.start(target[:, rows]), rng))
         slots.append(np.pad(features, (0, width - len(features)), constant_values=-1))
-    posteriors = train(starts, data, likelihood, recipe, rng, report)
-    return [prune(*pair, recipe.architecture) for pair in zip(posteriors, slots, strict=True)]
+    posteriors, frames = train(starts, data, likelihood, recipe, rng, report)
+    return [prune(*pair, recipe.architecture) for pair in zip(posteriors, slots, strict=True)], frames
 
 
 def _shared_gates(problem: Problem, features: Indices, width: int) -> Indices | None:

@@ -18,6 +18,7 @@ from bayesieve.studies.baselines import ols, ols_bh
 from bayesieve.studies.original import original
 from bayesieve.studies.scenarios import Replicate
 from bayesieve.studies.scoring import Answer
+from bayesieve.tables.kinds import kind_of
 
 Method = Callable[[Replicate, int, Sequence[float]], list[Answer]]  # data, seed, levels
 
@@ -63,12 +64,7 @@ class SieveMethod:
     settings: dict[str, Any] = field(default_factory=dict)
 
     def fit(self, data: Replicate, seed: int) -> Sieve:
-        outcome = data.outcome
-        if outcome == "auto":
-            classes = isinstance(data.y, pd.Series) and (
-                data.y.dtype.kind not in "iuf" or data.y.nunique() == 2
-            )
-            outcome = "multiclass" if classes else "continuous"
+        outcome = kind_of(data.y) if data.outcome == "auto" else data.outcome
         settings: dict[str, Any] = {"random_state": seed, "curves": data.curves} | self.settings
         extras = {} if data.exposure is None else {"exposure": data.exposure}
         return ESTIMATORS[outcome](**settings).fit(data.X, data.y, cluster=data.cluster, **extras)

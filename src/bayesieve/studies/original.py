@@ -28,7 +28,7 @@ def original(data: Replicate, seed: int, levels: Sequence[float]) -> list[Answer
     training = TrainingRows(inputs, data.y.to_numpy(np.float32)[:rows, None], evidence=1)
     rng = np.random.default_rng(seed)
     start = start_member(recipe, len(columns), np.zeros(1), rng)
-    (posterior,) = train([start], [training], SquaredError(), recipe, rng)
+    (posterior,) = train([start], [training], SquaredError(), recipe, rng).members
     member = prune(posterior, columns, recipe.architecture, THRESHOLDS)
     rules = {"": member.open_gates, "round-off": member.survives_rounding}
     return [

@@ -1,12 +1,15 @@
 """Run every replicate of a study once, here or on a cluster."""
 
 import inspect
+import multiprocessing
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
-from itertools import product
+from itertools import groupby, product
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +24,9 @@ from bayesieve.studies.scenarios import Scenario
 from bayesieve.studies.scoring import score
 from bayesieve.studies.store import Records, open_store
 
+MOST_TOGETHER = 64  # replicates that share a GPU, in each worker
+CELLS_TOGETHER = 2**23
+
 
 @dataclass(frozen=True)
 class _Task:
@@ -32,6 +38,7 @@ class _Task:
     levels: tuple[float, ...]
     seed: int
     replicate: int
+    places: int  # how many such replicates train together
 
 
 def run_study(
@@ -53,7 +60,9 @@ def run_study(
     was stopped, or is asked for more, computes only what is not there yet.
     `cluster` is a Dask scheduler's address.
     """
-    from bayesieve.studies.methods import as_method  # loads JAX, which `simulate` has no use for
+    # These load JAX, which `simulate` has no use for.
+    from bayesieve.network.training import on_accelerator
+    from bayesieve.studies.methods import as_method
 
     if replicates < 1 or jobs == 0 or not all(0 < level < 1 for level in levels):
         raise SieveError(
@@ -70,23 +79,36 @@ def run_study(
         data_print = [
             pd.util.hash_pandas_object(part).to_numpy().sum() for part in (first.X, pd.DataFrame(first.y))
         ]
+        places = int(np.clip(CELLS_TOGETHER // first.X.size, 1, MOST_TOGETHER)) if on_accelerator() else 1
         for label, method in runs.items():
             # A stored replicate is reused only if nothing that shaped it has changed.
             cell = joblib.hash(
                 repr((name, size, data_print, label, _describe(method), settings, version("bayesieve")))
             )
             for number in range(replicates):
-                tasks[f"{cell}/{number}"] = _Task(name, draw, size, label, method, *settings, number)
+                tasks[f"{cell}/{number}"] = _Task(name, draw, size, label, method, *settings, number, places)
 
     with open_store(store) as finished:
-        waiting = [key for key in tasks if finished.get(key) is None]
-        with _workers(min(joblib.effective_n_jobs(jobs), max(len(waiting), 1)), cluster) as parallel:
-            results = parallel(joblib.delayed(_run)(key, tasks[key]) for key in waiting)
-            for count, (key, records) in enumerate(results, start=len(tasks) - len(waiting) + 1):
-                finished.put(key, records)
+        waiting, workers = [key for key in tasks if finished.get(key) is None], joblib.effective_n_jobs(jobs)
+        groups, done = _groups(waiting, tasks, workers), len(tasks) - len(waiting)
+        with _workers(min(workers, max(len(groups), 1)), cluster) as parallel:
+            for results in parallel(joblib.delayed(_run_group)(group) for group in groups):
+                for key, records in results.items():
+                    finished.put(key, records)
+                done += len(results)
                 if progress is not None:
-                    progress("Replicates", count / len(tasks))
+                    progress("Replicates", done / len(tasks))
         return pd.DataFrame([record for key in tasks for record in finished.get(key) or ()])
+
+
+def _groups(keys: list[str], tasks: dict[str, _Task], workers: int) -> list[dict[str, _Task]]:
+    """Replicates of one cell that run together, no more to a group than keeps every worker busy."""
+    groups = []
+    for _, same in groupby(keys, lambda key: key.partition("/")[0]):
+        cell = list(same)
+        size = min(tasks[cell[0]].places, -(-len(keys) // workers))
+        groups += [{key: tasks[key] for key in cell[at : at + size]} for at in range(0, len(cell), size)]
+    return groups
 
 
 def _named(items: str | Sequence[Any] | Mapping[str, Any]) -> Mapping[str, Any]:
@@ -129,20 +151,33 @@ def _workers(jobs: int, cluster: str | None) -> Iterator[joblib.Parallel]:
         yield joblib.Parallel(-1, **options)
 
 
-def _run(key: str, task: _Task) -> tuple[str, Records]:
-    seeds = np.random.SeedSequence(task.seed, spawn_key=(task.replicate,))
+def _run_group(group: dict[str, _Task]) -> dict[str, Records]:
+    from bayesieve.network.sharing import side_by_side
+
+    if multiprocessing.parent_process():  # or the first worker takes 75% of a GPU
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    first, start = next(iter(group.values())), time.perf_counter()
     # Sums split over threads round differently, so results would depend on the number of workers.
     with threadpool_limits(1):
-        data = simulate(task.scenario, seeds, task.rows)
-        start = time.perf_counter()
-        try:
-            answers = task.method(data, int(seeds.spawn(1)[0].generate_state(1)[0]), task.levels)
-        except ValueError as error:
-            raise SieveError(
-                f"{task.method_name} failed on {task.scenario_name}, replicate {task.replicate}: {error}"
-            ) from error
-        seconds = time.perf_counter() - start
-    return key, [
+        if first.places == 1:
+            return {key: _run(task) for key, task in group.items()}
+        results = side_by_side([partial(_run, task) for task in group.values()], first.places)
+    share = {"seconds": (time.perf_counter() - start) / len(group)}
+    return {key: [record | share for record in records] for key, records in zip(group, results, strict=True)}
+
+
+def _run(task: _Task) -> Records:
+    seeds = np.random.SeedSequence(task.seed, spawn_key=(task.replicate,))
+    data = simulate(task.scenario, seeds, task.rows)
+    start = time.perf_counter()
+    try:
+        answers = task.method(data, int(seeds.spawn(1)[0].generate_state(1)[0]), task.levels)
+    except ValueError as error:
+        raise SieveError(
+            f"{task.method_name} failed on {task.scenario_name}, replicate {task.replicate}: {error}"
+        ) from error
+    seconds = time.perf_counter() - start
+    return [
         {
             "scenario": task.scenario_name,
             "rows": len(data.X),

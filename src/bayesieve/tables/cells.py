@@ -1,6 +1,7 @@
 """Read a column of text cells as numbers, dates or categories."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -48,6 +49,10 @@ class Spelling:
     day_first: bool | None = None
     missing: frozenset[str] = field(default_factory=frozenset)  # further codes, in lower case
 
+    @classmethod
+    def of(cls, decimal: str | None, day_first: bool | None, missing: Sequence[str]) -> "Spelling":
+        return cls(decimal, day_first, frozenset(str(code).strip().lower() for code in missing))
+
     def without_codes(self, column: pd.Series) -> pd.Series:
         """Empty the cells of a numeric column that equal a missing code, however that was written."""
         if not self.missing or not pd.api.types.is_numeric_dtype(column):
@@ -55,6 +60,10 @@ class Spelling:
         return column.mask(
             column.isin(parse_numbers(pd.Series(list(self.missing), dtype="str"), self.decimal))
         )
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
 
 
 def is_missing(cell: str) -> bool:
@@ -99,6 +108,8 @@ def parse_column(
 
 def plain_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray | None:
     """The quick way, for a column of nothing but ordinary numbers and empty cells."""
+    if decimal == "," and pc.any(pc.match_substring(cells, ".")).as_py():  # thousands marks
+        return None
     sample = sample_of(cells)
     padded = pc.any(pc.starts_with(sample, " ")).as_py()
 
@@ -106,8 +117,6 @@ def plain_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArra
         if padded:
             cells = pc.ascii_trim_whitespace(cells)
         if decimal == ",":
-            if pc.any(pc.match_substring(cells, ".")).as_py():
-                raise pa.ArrowInvalid("thousands marks")
             cells = pc.replace_substring(cells, ",", ".")
         if (pc.min(pc.binary_length(cells)).as_py() or 0) <= 2:
             cells = pc.if_else(pc.is_in(cells, pa.array(PLAIN_GAPS, cells.type)), None, cells)
@@ -130,6 +139,8 @@ def _parse_distinct(
         return words
     if lower[filled.notna()].isin(TRUTH).all():
         return lower.map(TRUTH).astype(float)
+    if not lower.str.contains(r"\d|inf").any():
+        return words
 
     counts = np.bincount(codes) * filled.notna().to_numpy()
     for kind in ("number", "date"):

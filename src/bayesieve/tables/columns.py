@@ -44,12 +44,15 @@ def as_floats(column: pd.Series) -> Floats:
     """Numbers, with NaN for gaps. Dates and durations count in days."""
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         column = column.dt.tz_convert(None)
-    if pd.api.types.is_datetime64_any_dtype(column):
+    if column.dtype.kind == "M":
         column = column - pd.Timestamp(0).as_unit("s")
-    if pd.api.types.is_timedelta64_dtype(column):
+    if column.dtype.kind == "m":
         column = column.dt.total_seconds() / SECONDS_PER_DAY
     try:
-        values = column.to_numpy(float, na_value=np.nan)
+        plain = isinstance(column.dtype, np.dtype) and column.dtype != object
+        values = np.ascontiguousarray(
+            column.array if plain else column.to_numpy(float, na_value=np.nan), float
+        )
     except (TypeError, ValueError) as error:
         raise SieveError(f'Column "{column.name}" should hold numbers: {error}.') from None
     if np.isinf(values).any():
@@ -57,7 +60,12 @@ def as_floats(column: pd.Series) -> Floats:
     return values
 
 
-def _indicator(marks: Mask, share: float | Floats) -> Floats:
+def quantiles(values: Floats, shares: Floats) -> Floats:
+    """NumPy's default quantiles, in a quarter of its time."""
+    return np.interp(shares * (len(values) - 1), np.arange(len(values)), np.sort(values))
+
+
+def indicator(marks: Mask, share: float | Floats) -> Floats:
     return (marks - share) / np.maximum(np.sqrt(share * (1 - share)), SMALLEST_SPREAD)
 
 
@@ -87,7 +95,7 @@ class Numeric:
             scale = max(((filled - centre) / (high - low)).std(), SMALLEST_SPREAD) * (high - low)
             return cls(centre, scale * _orientation(filled, centre, scale), 0.0, gaps.mean(), (low, high))
 
-        floor, lower, upper, ceiling = np.quantile(sample, [0.02, 0.25, 0.75, 0.98])
+        floor, lower, upper, ceiling = quantiles(sample, np.array([0.02, 0.25, 0.75, 0.98]))
         core = np.clip(sample, floor, ceiling) if floor < ceiling else filled
         centre, span = core.mean(), np.ptp(core)
         scale = ((core - centre) / span).std() * span
@@ -106,6 +114,11 @@ class Numeric:
         return sum(map(bool, (self.scale, self.excess_scale, self.gap_share)))
 
     @property
+    def limit(self) -> float:
+        """With no feature to hold an excess, the few values just past the usual limit stay as they are."""
+        return TAME_LIMIT if self.excess_scale else TAME_LIMIT + 1.5
+
+    @property
     def marks_gaps(self) -> bool:
         return self.gap_share > 0
 
@@ -120,13 +133,11 @@ class Numeric:
         if self.scale:
             z = (values - self.centre) / self.scale
             z[gaps] = 0
-            # With no feature to hold an excess, the few values just past the limit stay as they are.
-            limit = TAME_LIMIT if self.excess_scale else TAME_LIMIT + 1.5
-            features.append(z.clip(-limit, limit) if self.clipped else _tame(z, limit))
+            features.append(z.clip(-self.limit, self.limit) if self.clipped else _tame(z, self.limit))
             if self.excess_scale:
                 features.append(_tame((z - features[0]) / self.excess_scale))
         if self.gap_share:
-            features.append(_indicator(gaps, self.gap_share))
+            features.append(indicator(gaps, self.gap_share))
         return features[0][None] if len(features) == 1 else np.array(features)
 
 
@@ -219,6 +230,10 @@ class Category:
         return len(self._slots)
 
     @property
+    def feature_levels(self) -> list[str]:
+        return [(*self.levels, "empty", "rare levels")[slot] for slot in self._slots]
+
+    @property
     def marks_gaps(self) -> bool:
         return False
 
@@ -229,8 +244,13 @@ class Category:
     def encode(self, column: pd.Series) -> Floats:
         codes, keys = _level_codes(column)
         places = pd.Index(self.levels, dtype="str").get_indexer(keys)
-        places = np.r_[np.where(places < 0, len(self.levels) + 1, places), len(self.levels)][codes]
+        return self.of_places(
+            np.r_[np.where(places < 0, len(self.levels) + 1, places), len(self.levels)][codes]
+        )
+
+    def of_places(self, places: Indices) -> Floats:
+        """The features of cells that have these places in `shares`."""
         shares = np.array(self.shares)
-        features = _indicator(places == self._slots[:, None], shares[self._slots, None])
+        features = indicator(places == self._slots[:, None], shares[self._slots, None])
         features[:, shares[places] == 0] = 0  # nothing like it was seen in training: take the average
         return features

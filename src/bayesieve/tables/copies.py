@@ -1,5 +1,8 @@
 """Tell copied rows, which are no new evidence, from rows that merely coincide, which are."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
@@ -11,12 +14,12 @@ FEWEST_FOR_MULTIPLE = (
 )
 
 
-def original_rows(columns: list[pd.Series]) -> Mask:
+def original_rows(first: list[pd.Series], rest: Iterable[pd.Series] = ()) -> Mask:
     """The rows to keep, judged on all columns, the target and identifiers too."""
-    rows = len(columns[0])
+    rows = len(first[0])
     keep = np.ones(rows, bool)
     total = np.zeros(rows, np.uint64)
-    for index, column in enumerate(columns):
+    for index, column in enumerate(chain(first, rest)):
         total += _hashes(column, index)
         # Most tables show within a few columns that no two rows are alike.
         if index.bit_count() <= 1 and pd.Index(total).is_unique:
@@ -29,12 +32,12 @@ def original_rows(columns: list[pd.Series]) -> Mask:
     if multiple > 1 and len(counts) >= FEWEST_FOR_MULTIPLE:
         keep = occurrence < counts[codes] // multiple
     identical = _pairs(total[keep])
-    if identical and identical > BEYOND_CHANCE * _pairs_by_chance(columns, total, keep, identical):
+    if identical and identical > BEYOND_CHANCE * _pairs_by_chance(chain(first, rest), total, keep, identical):
         return occurrence == 0
     return keep
 
 
-def _pairs_by_chance(columns: list[pd.Series], total: Indices, keep: Mask, identical: float) -> float:
+def _pairs_by_chance(columns: Iterable[pd.Series], total: Indices, keep: Mask, identical: float) -> float:
     """Identical pairs to expect. Where rows coincide by chance, others differ in just one column."""
     pairs = keep.sum() * (keep.sum() - 1) / 2
     if_independent, from_near_misses = pairs, 0.0

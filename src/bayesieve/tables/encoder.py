@@ -1,11 +1,9 @@
 """A table's columns as one matrix of features."""
 
-import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,17 +12,18 @@ from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.tables.columns import Coder
 from bayesieve.tables.curves import Curve
 from bayesieve.tables.kinds import fit_coder, with_parsed_text
+from bayesieve.tables.lazy import Table
 from bayesieve.tables.limits import check_size
 from bayesieve.tables.roles import Roles
+from bayesieve.tables.spool import SMALLEST_SPOOL, Spool
+from bayesieve.threads import each
 
-THREADED_ROWS = 50_000  # from here on NumPy's work on a column outweighs Python's
+THREADED_ROWS = 50_000
 
 
-def _each(rows: int, work: Callable[..., Any], *items: Iterable[Any]) -> list[Any]:
-    if rows < THREADED_ROWS:
-        return list(map(work, *items))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(work, *items))
+def _visit(table: Table, work: Callable[[int, pd.Series], Any]) -> Iterator[Any]:
+    for places in table.blocks():
+        yield from each(work, places, table.read(places), threaded=table.rows >= THREADED_ROWS)
 
 
 @dataclass(frozen=True)
@@ -36,25 +35,30 @@ class Part:
     unit: int  # what is selected or not as one: a column, a declared group or a curve
     features: slice
 
-    def cells(self, table: pd.DataFrame) -> Any:
-        return table.iloc[:, self.places] if isinstance(self.coder, Curve) else table.iloc[:, self.places[0]]
+    def cells(self, table: Table) -> Any:
+        return table.frame(self.places) if isinstance(self.coder, Curve) else table.column(self.places[0])
+
+
+class Encoded(NamedTuple):
+    values: Any  # (features, rows) in float32: an array, or a spool if the table is large and on disk
+    missing: dict[int, Mask]  # the rows that each incomplete unit lacks
+    marks: dict[int, int]  # the feature that marks them, in a numeric column
 
 
 @dataclass(frozen=True)
 class Encoder:
-    parts: list[Part]
+    parts: list[Part]  # a saved model has only those that its networks read
     labels: list[str]  # each unit's name
     set_aside: dict[int, str]  # the reason, by place
 
     @classmethod
-    def fit(cls, table: pd.DataFrame, named: bool, roles: Roles) -> "Encoder":
+    def fit(cls, table: Table, named: bool, roles: Roles) -> "Encoder":
         declared = {place: name for name, places in (roles.groups | roles.curves).items() for place in places}
 
-        def fit_column(place: int, column: pd.Series) -> Coder | Curve | str | None:
+        def fit_column(place: int, column: pd.Series) -> Coder | str | None:
             group = declared.get(place)
             if group in roles.curves:
-                places = roles.curves[group]
-                return Curve.fit(table.iloc[:, places], group) if place == min(places) else None
+                return None
             if place in roles.cluster:
                 return "the clusters"
             return fit_coder(column, named and group is None and place not in roles.keep)
@@ -62,18 +66,17 @@ class Encoder:
         units: dict[object, tuple[int, str]] = {}
         parts: list[Part] = []
         set_aside = {}
-        columns = [column for _, column in table.items()]
-        for place, coder in enumerate(_each(len(table), fit_column, range(len(columns)), columns)):
-            group, name = declared.get(place), table.columns[place]
+        for place, coder in enumerate(_visit(table, fit_column)):
+            group = declared.get(place)
             places = roles.curves.get(group or "", [place])
-            if coder is None:
-                continue
+            if coder is None and place == min(places):
+                coder = Curve.fit(table.frame(places), str(group))
             if isinstance(coder, str):
                 set_aside[place] = coder
-                continue
-            unit, _ = units.setdefault(group or place, (len(units), group or str(name)))
-            start = parts[-1].features.stop if parts else 0
-            parts.append(Part(coder, places, unit, slice(start, start + coder.width)))
+            elif coder is not None:
+                unit, _ = units.setdefault(group or place, (len(units), group or table.names[place]))
+                start = parts[-1].features.stop if parts else 0
+                parts.append(Part(coder, places, unit, slice(start, start + coder.width)))
         return cls(parts, [label for _, label in units.values()], set_aside)
 
     @cached_property
@@ -86,6 +89,19 @@ class Encoder:
         """The unit that each feature belongs to."""
         return np.array([part.unit for part in self.parts])[self.part]
 
+    def notes(self, names: list[str]) -> list[str]:
+        """A sentence for each reason that columns were set aside for."""
+        notes = []
+        for reason in dict.fromkeys(self.set_aside.values()):
+            aside = [f'"{names[place]}"' for place, why in self.set_aside.items() if why == reason]
+            more = f" and {len(aside) - 10:,} more" if len(aside) > 10 else ""
+            notes.append(f"Set aside ({reason}): {', '.join(aside[:10])}{more}.")
+        return notes
+
+    def parts_of(self, features: Indices) -> list[Part]:
+        stops = [part.features.stop for part in self.parts]
+        return [self.parts[index] for index in np.unique(np.searchsorted(stops, features, side="right"))]
+
     def unit_of_columns(self, columns: int) -> Indices:
         """The unit of each of the table's columns, or −1 for one that was set aside."""
         units = np.full(columns, -1)
@@ -93,37 +109,44 @@ class Encoder:
             units[part.places] = part.unit
         return units
 
-    def encode(self, table: pd.DataFrame) -> Floats:
-        """All features, for training: (features, rows) in float32."""
-        check_size(len(table), len(self.part), "features")
-        values = np.empty((len(self.part), len(table)), np.float32)
+    def encode(self, table: Table, order: Indices | None = None) -> Encoded:
+        """All features, for training, with the rows in this order."""
+        shape = (len(self.part), table.rows)
+        check_size(table.rows, shape[0], "features", table.on_disk)
+        spooled = table.on_disk and shape[0] * shape[1] >= SMALLEST_SPOOL
+        encoded = Encoded(Spool(shape) if spooled else np.empty(shape, np.float32), {}, {})
+        sizes, rows = np.bincount([part.unit for part in self.parts]), slice(None) if order is None else order
 
-        def fill(part: Part, cells: Any) -> None:
-            values[part.features] = part.coder.encode(cells)
+        def features(part: Part, cells: Any) -> tuple[Part, Floats, Mask]:
+            empty = pd.isna(cells).all(axis=1).to_numpy() if cells.ndim > 1 else pd.isna(cells.array)
+            values = part.coder.encode(cells).astype(np.float32)
+            return part, values[:, rows], empty[rows] if empty.any() else empty[:0]
 
-        _each(len(table), fill, self.parts, [part.cells(table) for part in self.parts])
-        return values
+        def keep(part: Part, values: Floats, empty: Mask) -> None:
+            encoded.values[part.features] = values
+            if len(empty):
+                encoded.missing[part.unit] = empty | encoded.missing.get(part.unit, False)
+                if part.coder.marks_gaps and sizes[part.unit] == 1:
+                    encoded.marks[part.unit] = part.features.stop - 1
 
-    def encode_some(self, table: pd.DataFrame, features: Indices) -> Floats:
+        plain = [part for part in self.parts if not isinstance(part.coder, Curve)]
+        columns = table.of_columns([part.places[0] for part in plain])
+        for result in _visit(columns, lambda index, cells: features(plain[index], cells)):
+            keep(*result)
+        for part in self.parts:
+            if isinstance(part.coder, Curve):
+                keep(*features(part, part.cells(table)))
+        return encoded
+
+    def encode_some(self, table: Table, features: Indices) -> Floats:
         """The listed features of new rows, for prediction: (features, rows) in float64."""
-        values = np.empty((len(features), len(table)))
-        for index in np.unique(self.part[features]):
-            part, wanted = self.parts[index], self.part[features] == index
-            cells = part.cells(table)
+        values = np.empty((len(features), table.rows))
+        for part in self.parts_of(features):
+            cells, wanted = (
+                part.cells(table),
+                (part.features.start <= features) & (features < part.features.stop),
+            )
             if isinstance(cells, pd.Series):
                 cells = with_parsed_text(cells, text=part.coder.kind == "category")
             values[wanted] = part.coder.encode(cells)[features[wanted] - part.features.start]
         return values
-
-    def gaps(self, table: pd.DataFrame) -> tuple[dict[int, Mask], dict[int, int]]:
-        """The rows that each incomplete unit lacks, and the feature that marks them in a numeric column."""
-        empty = table.isna().to_numpy()
-        sizes = np.bincount([part.unit for part in self.parts])
-        missing: dict[int, Mask] = {}
-        marks = {}
-        for part in self.parts:
-            if (rows := empty[:, part.places].all(axis=1)).any():
-                missing[part.unit] = np.logical_or(rows, missing.get(part.unit, False))
-                if part.coder.marks_gaps and sizes[part.unit] == 1:
-                    marks[part.unit] = part.features.stop - 1
-        return missing, marks

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bayesieve.tables.cells import Spelling, parse_column, sample_of
+from bayesieve.arrays import Indices
+from bayesieve.tables.cells import Spelling, is_text, parse_column, sample_of
 from bayesieve.tables.columns import Category, Coder, Date, Numeric, as_floats
 from bayesieve.tables.numbers import infer_decimal
 
@@ -38,15 +39,26 @@ def with_parsed_text(column: pd.Series, text: bool = False) -> pd.Series:
     return parse_column(name, cells, Spelling(decimal), text=text)
 
 
+def typed_column(
+    name: str, cells: pa.ChunkedArray, spelling: Spelling, lines: Indices | None, category: bool
+) -> pd.Series:
+    """A file's column, whether the file gave it a type or not."""
+    if is_text(cells):
+        column = parse_column(name, cells, spelling, lines, text=category)
+    else:
+        column = spelling.without_codes(with_plain_type(cells.to_pandas())).rename(name)
+    return column.astype("category") if category else column
+
+
 def fit_coder(column: pd.Series, named: bool) -> Coder | str:
     """The column's coder, or the reason to set it aside. An array's columns are never identifiers."""
-    filled = column.count()
+    filled = len(column) - int(np.count_nonzero(pd.isna(column.array)))
     if filled == 0:
         return "empty"
     coder: Coder
-    if pd.api.types.is_datetime64_any_dtype(column):
+    if column.dtype.kind == "M":
         coder = Date.fit(column)
-    elif pd.api.types.is_numeric_dtype(column) or pd.api.types.is_timedelta64_dtype(column):
+    elif column.dtype.kind in "biufm":
         if named and _is_identifier(column):
             return "an identifier"
         coder = Numeric.fit(column)
@@ -62,9 +74,9 @@ def fit_coder(column: pd.Series, named: bool) -> Coder | str:
 
 def _is_identifier(column: pd.Series) -> bool:
     """Whole numbers that hardly repeat, and either count the rows or have an identifier's name."""
-    if len(column) < FEWEST_FOR_IDENTIFIER or (as_floats(column.iloc[:100]) % 1 > 0).any():
-        return False
     values = as_floats(column)
+    if len(values) < FEWEST_FOR_IDENTIFIER or (values[:100] % 1 > 0).any():
+        return False
     if IDENTIFIER_NAME.search(str(column.name)):
         return column.nunique() > 0.9 * len(values)
     # Dropped rows leave holes in a row number.
@@ -72,8 +84,16 @@ def _is_identifier(column: pd.Series) -> bool:
     return rising and 0 <= values[0] <= 10 and np.median(np.diff(values)) == 1
 
 
-def describe_kinds(table: pd.DataFrame) -> str:
-    """Such as "12 columns, 7 numeric, 5 text"."""
+def describe_kinds(letters: list[str]) -> str:
+    """Such as "12 columns, 7 numeric, 5 text", from NumPy's letter for each type."""
     words = {"M": "date", "m": "numeric", "f": "numeric", "i": "numeric", "u": "numeric", "b": "numeric"}
-    kinds = Counter(words.get(dtype.kind, "text") for dtype in table.dtypes)
-    return f"{table.shape[1]:,} columns, " + ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+    kinds = Counter(words.get(letter, "text") for letter in letters)
+    return ", ".join([f"{len(letters):,} columns", *(f"{count:,} {kind}" for kind, count in kinds.items())])
+
+
+def kind_of(y: pd.Series | pd.DataFrame) -> str:
+    """Two values are binary, text is multiclass, and other numbers are continuous."""
+    first, *others = (column for _, column in pd.DataFrame(y).items())
+    if others:
+        return "continuous"
+    return "binary" if first.nunique() == 2 else "continuous" if first.dtype.kind in "biuf" else "multiclass"

@@ -4,13 +4,14 @@ import psutil
 
 from bayesieve.errors import SieveError
 
-MOST_ROWS = 20_000_000
+MOST_ROWS = 100_000_000
 MOST_COLUMNS = 200_000
 MOST_CLASSES = 100
 MOST_FILE_BYTES = 16 * 2**30
-# What a fit holds at its peak: the table, eight shapes of every feature, and the regressors of one test.
-BYTES_PER_CELL = 64
-BYTES_PER_ROW = 3000
+# What a fit holds at its peak, past a fixed amount for one batch: the table and its features, if they are
+# in memory, and the target with its residuals, order and folds.
+BYTES_PER_CELL = 12
+BYTES_PER_ROW = 200
 
 
 def memory() -> int:
@@ -22,12 +23,12 @@ def most_file_bytes() -> int:
     return min(MOST_FILE_BYTES, memory() // 4)
 
 
-def check_size(rows: int, columns: int, unit: str = "columns") -> None:
+def check_size(rows: int, columns: int, unit: str = "columns", on_disk: bool = False) -> None:
     if rows > MOST_ROWS:
         raise SieveError(f"The table has {rows:,} rows; the limit is {MOST_ROWS:,}.")
     if columns > MOST_COLUMNS:
         raise SieveError(f"The table has {columns:,} {unit}; the limit is {MOST_COLUMNS:,}.")
-    needed = rows * (columns * BYTES_PER_CELL + BYTES_PER_ROW)
+    needed = rows * ((0 if on_disk else columns * BYTES_PER_CELL) + BYTES_PER_ROW)
     if needed > memory():
         raise SieveError(
             f"{rows:,} rows of {columns:,} {unit} need about {needed / 2**30:,.0f} GB of memory, "

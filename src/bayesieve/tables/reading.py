@@ -1,6 +1,6 @@
 """Read a table as people really save it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,10 +10,10 @@ import pyarrow as pa
 from bayesieve.errors import SieveError
 from bayesieve.tables import sources
 from bayesieve.tables.bulk import read_in_bulk
-from bayesieve.tables.cells import Spelling, parse_column, sample_of
+from bayesieve.tables.cells import Spelling, is_text, sample_of
 from bayesieve.tables.delimited import text_grid
 from bayesieve.tables.grid import find_table
-from bayesieve.tables.kinds import with_plain_type
+from bayesieve.tables.kinds import typed_column
 from bayesieve.tables.names import distinct_names, find_column
 from bayesieve.tables.numbers import infer_decimal
 
@@ -32,11 +32,13 @@ def read_table(
     skip: int | None = None,
     sheet: str | None = None,
     day_first: bool | None = None,
+    only: Callable[[list[str]], dict[str, bool]] | None = None,
 ) -> pd.DataFrame:
     """Read CSV, TSV, Excel or Parquet, gzipped or not; "-" is standard input. None means infer it.
 
     `drop` names columns to leave out, `category` columns to keep as levels whatever they look like, and
     `missing` further codes for an empty cell. `skip` is the number of lines above the table.
+    `only` takes the file's names, and says which columns to read and whether each is a category.
     `attrs["form"]` and `attrs["notes"]` of the result say what was read and what was skipped, and
     `attrs["header"]` names all the file's columns, dropped ones too.
     """
@@ -48,8 +50,7 @@ def read_table(
         data = sources.read_bytes(source)
         if sources.is_parquet(data):
             cells = sources.parquet_table(data)
-            names = [name.strip() for name in cells.column_names]
-            names = ["Unnamed: 0" if name.startswith("__index_level_") else name for name in names]
+            names = sources.parquet_names(cells.column_names)
         else:
             workbook = sources.is_workbook(data)
             # A column that is to stay text must keep its spelling, which typing would lose.
@@ -69,23 +70,22 @@ def read_table(
         notes.append("Some names occur twice; the later ones are numbered.")
     names = distinct_names(names)
     dropped, levels = ({find_column(names, name, label) for name in given} for given in (drop, category))
+    if only is not None:
+        wanted = {find_column(names, name, label, numbered=False): text for name, text in only(names).items()}
+        dropped, levels = set(names) - set(wanted), {name for name, text in wanted.items() if text}
     columns = {name: column for name, column in zip(names, cells.columns, strict=True) if name not in dropped}
     if decimal is None:
-        texts = {name: column for name, column in columns.items() if _is_text(column) and name not in levels}
+        texts = {name: column for name, column in columns.items() if is_text(column) and name not in levels}
         samples = ((name, sample_of(column)) for name, column in texts.items())
         decimal = infer_decimal(samples, dots_are_decimal)
-    spelling = Spelling(decimal, day_first, frozenset(str(code).strip().lower() for code in missing))
+    spelling = Spelling.of(decimal, day_first, missing)
 
     def parse(name: str) -> pd.Series:
-        column = columns[name]
-        if _is_text(column):
-            parsed = parse_column(name, column, spelling, lines, text=name in levels)
-        else:
-            parsed = spelling.without_codes(with_plain_type(column.to_pandas()))
-        return parsed.astype("category") if name in levels else parsed
+        return typed_column(name, columns[name], spelling, lines, name in levels)
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        table = pd.DataFrame(dict(zip(columns, pool.map(parse, columns), strict=True)), copy=False)
+        parsed = dict(zip(columns, pool.map(parse, columns), strict=True))
+    table = pd.DataFrame(parsed, pd.RangeIndex(cells.num_rows), copy=False)
     table.attrs = {
         "form": form + (", decimal comma" if decimal == "," else ""),
         "notes": notes,
@@ -96,7 +96,3 @@ def read_table(
 
 def source_label(source: str | Path) -> str:
     return "standard input" if str(source) == "-" else Path(source).name
-
-
-def _is_text(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))

@@ -6,9 +6,8 @@ from fnmatch import fnmatchcase
 from numbers import Integral
 from typing import Any
 
-import pandas as pd
-
 from bayesieve.errors import SieveError
+from bayesieve.tables.lazy import Table
 from bayesieve.tables.names import find_column, plain
 from bayesieve.tables.twins import relabelled
 
@@ -51,11 +50,11 @@ class Roles:
                 )
         return roles
 
-    def with_twins(self, table: pd.DataFrame) -> "Roles":
+    def with_twins(self, table: Table) -> "Roles":
         """Make a group, named as stand-ins are, of undeclared columns that only relabel each other."""
         declared = set(self.keep).union(self.cluster, *self.groups.values(), *self.curves.values())
         twins = relabelled(table, [place for place in range(table.shape[1]) if place not in declared])
-        names = (" | ".join(str(table.columns[place]) for place in places) for places in twins)
+        names = (" | ".join(table.names[place] for place in places) for places in twins)
         return replace(self, groups=self.groups | dict(zip(names, twins, strict=True)))
 
 

@@ -48,6 +48,11 @@ def _check_bytes(size: int, limit: int) -> None:
         raise SieveError(f"holds more than the limit of {limit / 2**20:,.0f} MB once unpacked.")
 
 
+def check_zip(data: bytes) -> None:
+    parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    _check_bytes(sum(part.file_size for part in parts), _unpacked_limit(data))
+
+
 def is_parquet(data: bytes) -> bool:
     return data.startswith(b"PAR1") and data.endswith(b"PAR1")
 
@@ -67,12 +72,16 @@ def parquet_table(data: bytes) -> pa.Table:
         raise SieveError(f"is a damaged Parquet file: {error}") from None
 
 
+def parquet_names(names: list[str]) -> list[str]:
+    """pandas stores an unnamed index as a column."""
+    return ["Unnamed: 0" if name.startswith("__index_level_") else name.strip() for name in names]
+
+
 def workbook_grid(data: bytes, sheet: str | None) -> Grid:
     """The named sheet, or the only one that holds a table."""
     try:
         if data.startswith(b"PK"):
-            parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            _check_bytes(sum(part.file_size for part in parts), _unpacked_limit(data))
+            check_zip(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [
             n for n in book.sheet_names if sheet is None or n.strip().casefold() == sheet.strip().casefold()

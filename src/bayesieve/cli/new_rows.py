@@ -1,0 +1,80 @@
+"""Read the rows to predict as the training table was read."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from bayesieve.cli.reading import Reading
+from bayesieve.errors import SieveError
+from bayesieve.estimators.compressed import CompressedNetwork
+from bayesieve.estimators.saving import Model
+from bayesieve.tables.arrays import is_npz, read_examples
+from bayesieve.tables.names import find_column
+from bayesieve.tables.pixels import Pixels
+from bayesieve.tables.reading import source_label
+
+
+def read_new_rows(
+    model: Model, trained: dict[str, Any], file: str, reading: Reading, carry: tuple[str, ...]
+) -> tuple[Any, pd.Series | None, dict[str, pd.Series]]:
+    """X, the exposure if the model has one, and the columns to carry. No other column is parsed."""
+    if is_npz(file):
+        if carry:
+            raise SieveError("--carry names columns, and an .npz has none.")
+        train, test = read_examples(file)
+        return (test or train).x, None, {}  # type: ignore[union-attr]
+    if not isinstance(model, CompressedNetwork):
+        encoder, names, named = model._encoder, model._fitted().names, hasattr(model, "feature_names_in_")
+    elif isinstance(model.source, Pixels):
+        raise SieveError(f"This model reads images, and {source_label(file)} is no .npz file.")
+    else:
+        encoder, names, named = model.source.encoder, model.source.names, model.source.named
+    is_text = {names[place]: part.coder.kind == "category" for part in encoder.parts for place in part.places}
+    exposure, label, found, carried = (
+        trained.get("exposure"),
+        source_label(file),
+        dict[str, str](),
+        list[str](),
+    )
+    is_text |= {exposure: False} if exposure else {}
+
+    def only(header: list[str]) -> dict[str, bool]:
+        places = _places(header, names, named, trained, label)
+        found.update({name: places.get(name) or find_column(header, name, label, False) for name in is_text})
+        carried.extend(find_column(header, name, label) for name in carry)
+        return dict.fromkeys(carried, True) | {found[name]: text for name, text in is_text.items()}
+
+    missing, day_first = (*trained.get("missing", ()), *reading.missing), reading.day_first
+    reading = replace(
+        reading, missing=missing, day_first=trained.get("day_first") if day_first is None else day_first
+    )
+    table = reading.read(file, only)
+    X = pd.DataFrame({name: table[source] for name, source in found.items()}, table.index)
+    return (
+        X if named else X.reindex(columns=names).to_numpy(object),
+        X.get(exposure),
+        {n: table[n] for n in carried},
+    )
+
+
+def _places(
+    header: list[str], names: list[str], named: bool, trained: dict[str, Any], label: str
+) -> dict[str, str]:
+    """Where columns have no names of their own, the file's name for each of the model's, by their order."""
+    original = trained.get("header") or names
+    if named and not (_is_numbered(header) or _is_numbered(original)):
+        return {}
+    if not named and set(header) & set(names):
+        return {}
+    for layout in (original, [name for name in original if name not in trained.get("targets", ())]):
+        if len(layout) == len(header):
+            return dict(zip(layout, header, strict=True))
+    raise SieveError(
+        f"Columns without names are matched by their order, so {label} needs the {len(original)} that the "
+        f"model was trained from (the target may be left out); it has {len(header)}."
+    )
+
+
+def _is_numbered(names: list[str]) -> bool:
+    return names == [f"column{place}" for place in range(1, len(names) + 1)]

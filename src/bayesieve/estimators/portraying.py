@@ -1,0 +1,62 @@
+"""Gather a fit's portrait, while the table is still at hand."""
+
+import numpy as np
+
+from bayesieve.arrays import Floats, Indices
+from bayesieve.estimators.effects import Probing, trace_shapes
+from bayesieve.estimators.portrait import DENSITY_EDGES, Shape
+from bayesieve.selection.problem import Problem
+from bayesieve.tables.columns import Category, Numeric
+from bayesieve.tables.curves import Curve
+from bayesieve.tables.encoder import Encoder
+from bayesieve.tables.lazy import Table
+
+MOST_SHAPES = 24
+MOST_DENSITIES = 30  # of the notable columns, and again of the others
+
+
+def shapes_of(encoder: Encoder, table: Table, probing: Probing, units: Indices) -> list[Shape]:
+    """For the first of these units that the networks read."""
+    rank = {unit: place for place, unit in enumerate(units.tolist())}
+    parts = encoder.parts_of(np.concatenate([network.features for network in probing.networks]))
+    parts = sorted((part for part in parts if part.unit in rank), key=lambda part: rank[part.unit])
+    shapes = []
+    for part in parts[:MOST_SHAPES]:
+        label = encoder.labels[part.unit] if isinstance(part.coder, Curve) else table.names[part.places[0]]
+        shapes += trace_shapes(part, label, table, probing)
+    return shapes
+
+
+def densities_of(encoder: Encoder, whole: Problem, rows: slice, notable: Indices) -> tuple[Indices, Floats]:
+    """Some numeric units, the notable ones first, and histograms of their standardised values."""
+    numeric = {
+        part.unit: part for part in encoder.parts if isinstance(part.coder, Numeric) and part.coder.scale
+    }
+    leading = [unit for unit in notable.tolist() if unit in numeric]
+    rest = sorted(set(numeric) - set(leading))
+    units = leading[:MOST_DENSITIES] + rest[:: len(rest) // MOST_DENSITIES + 1]
+    densities = np.zeros((len(units), len(DENSITY_EDGES) - 1), np.float32)
+    for density, part in zip(densities, map(numeric.__getitem__, units), strict=True):
+        assert isinstance(part.coder, Numeric)
+        values = whole.values[np.array([part.features.start]), rows][0] * np.sign(part.coder.scale)
+        if part.unit in whole.missing:
+            values = values[~whole.missing[part.unit][rows]]
+        density[:] = np.histogram(values, DENSITY_EDGES)[0] / max(len(values), 1) / np.diff(DENSITY_EDGES)
+    return np.array(units, int), densities
+
+
+def feature_names(encoder: Encoder, names: list[str], features: Indices) -> list[str]:
+    labels = []
+    for feature in features.tolist():
+        part = encoder.parts[encoder.part[feature]]
+        name, offset = names[part.places[0]], feature - part.features.start
+        if isinstance(part.coder, Category):
+            name = f"{name}: {part.coder.feature_levels[offset]}"
+        elif isinstance(part.coder, Curve):
+            name = f"{encoder.labels[part.unit]}: component {offset + 1}"
+        elif part.coder.marks_gaps and feature == part.features.stop - 1:
+            name = f"{name}: empty"
+        elif offset:
+            name = f"{name}: {'outliers' if isinstance(part.coder, Numeric) else 'cycle'}"
+        labels.append(name)
+    return labels

@@ -1,0 +1,152 @@
+"""The report on a fitted sieve."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesieve.estimators.base import Sieve
+from bayesieve.estimators.display import STAND_INS, headline, readable
+from bayesieve.report import style
+from bayesieve.report.evidence import plot_densities, plot_evidence, plot_stretches
+from bayesieve.report.fit import plot_calibration, plot_fit
+from bayesieve.report.html import Picture, picture, sortable, write_page
+from bayesieve.report.network import plot_gates, plot_weights
+from bayesieve.report.shapes import (
+    MOST_PANELS,
+    NOTABLE_INTERACTION,
+    draw_shapes,
+    plot_interactions,
+    reach_of,
+    selected_shapes,
+)
+from bayesieve.text import shown
+
+MOST_NAMED = 30  # in the opening answer
+MOST_LISTED = 5000  # in the table
+PANELS_TOGETHER = 6
+LIKELIHOODS = {
+    "Gaussian": "normal noise",
+    "Bernoulli": "a Bernoulli likelihood",
+    "Categorical": "a categorical likelihood",
+    "NegativeBinomial": "a negative binomial likelihood",
+    "Cox": "Cox's partial likelihood",
+}
+
+
+def write_report(
+    sieve: Sieve, path: str | Path, *, command: str | None = None, notes: Sequence[str] = ()
+) -> None:
+    """Write one offline HTML file. `notes` say what was read; `command` is how the fit was run."""
+    portrait, results, table = style.portrait_of(sieve), sieve._fitted(), readable(sieve)
+    kept = (
+        [] if not results.tested else table["variable"][table["selected"] & table["p_value"].isna()].tolist()
+    )
+    chosen = table[table["selected"] & ~table["variable"].isin(kept)]
+    keys = chosen["set"].where(chosen["set"] != "", chosen.index.map("column {}".format))
+    sets = [group for _, group in chosen.groupby(keys, sort=False)]
+    settings = {name: value for name, value in sieve.get_params().items() if name != "progress"}
+    write_page(
+        "selection.html",
+        path,
+        targets=portrait.targets[::-1] if type(sieve._likelihood).__name__ == "Cox" else portrait.targets,
+        survival=type(sieve._likelihood).__name__ == "Cox",
+        headline=headline(sieve),
+        findings=[_finding(group) for group in sets[:MOST_NAMED]],
+        count=len(sets),
+        kept=kept,
+        has_rate=results.tested and sieve.rule == "test",
+        stand_ins=STAND_INS if table["stand_in"].any() else "",
+        table=sortable(_listed(table.head(MOST_LISTED))),
+        unlisted=max(len(table) - MOST_LISTED, 0),
+        pictures=_pictures(sieve),
+        notes=[*notes, *sieve.notes_],
+        portrait=portrait,
+        networks=sieve.networks_,
+        used=len(sieve.columns_used_),
+        hidden=[layer.shape[1] for layer in portrait.trace.gates[1:-1]],
+        neurons=float(np.mean([sum(map(len, network.biases[:-1])) for network in sieve.networks_])),
+        likelihood=LIKELIHOODS[type(sieve._likelihood).__name__],
+        sieve=sieve,
+        seed=sieve.random_state if isinstance(sieve.random_state, int | np.integer) else None,
+        command=command or f"{type(sieve)(**settings)!r}.fit(X, y)",
+    )
+
+
+def _finding(columns: pd.DataFrame) -> dict[str, object]:
+    first = columns.iloc[0]
+    return {"names": columns["variable"].tolist(), "stand_ins": first["stand_in"], "group": first["set"]}
+
+
+def _listed(table: pd.DataFrame) -> pd.DataFrame:
+    ends = zip(table["effect_low"], table["effect_high"], strict=True)
+    listed = pd.DataFrame(
+        {
+            "Column": table["variable"],
+            "Selected": table["selected"].map({True: "yes", False: "no"}),
+            "Set": table["set"].where(table["set"] != ""),
+            "q-value": table["q_value"].mask(table["q_value"] < 1e-300, 1e-300),
+            "p-value": table["p_value"].mask(table["p_value"] < 1e-300, 1e-300),
+            "Importance": table["importance"].round(4) + 0.0,
+            "Effect": table["effect"],
+            "95% interval": [
+                None if np.isnan(low) else f"{shown(low)} to {shown(high)}" for low, high in ends
+            ],
+        }
+    ).dropna(axis=1, how="all")
+    return listed.fillna({"Set": "", "95% interval": ""})
+
+
+def _pictures(sieve: Sieve) -> dict[str, list[Picture]]:
+    portrait, shapes = style.portrait_of(sieve), selected_shapes(sieve)[:MOST_PANELS]
+    answer = [
+        picture(
+            "Evidence for each column",
+            "Columns to the right of the dashed line pass the cut-off." if sieve.budget is None else "",
+            partial(plot_evidence, sieve),
+        )
+    ]
+    for start in range(0, len(shapes), PANELS_TOGETHER):
+        caption = (
+            "How the prediction moves as one column changes and the others stay as they are, with 95% bands. "
+            "A flat line may mean that the column matters only together with another."
+        )
+        if any(shape.kind == "curve" for shape in shapes):
+            caption += " For a curve, the panel shows the change for one unit more at each of its points."
+        plot = partial(
+            draw_shapes, shapes[start : start + PANELS_TOGETHER], portrait.outputs, 2, reach_of(shapes)
+        )
+        answer.append(
+            picture(
+                "Shapes of the next strongest" if start else "Shapes of the effects",
+                "" if start else caption,
+                plot,
+            )
+        )
+    if (sieve.interactions_["strength"] >= NOTABLE_INTERACTION).any():
+        caption = "The share of the prediction that needs both columns at once. It has no error rate."
+        answer.append(picture("Interactions", caption, partial(plot_interactions, sieve)))
+    if len(sieve.stretches_):
+        caption = "Of stretches that a line joins, at least one matters. They have their own error rate."
+        answer.append(picture("Where the curves matter", caption, partial(plot_stretches, sieve)))
+    captions: dict[str, tuple[Any, str]] = {
+        "Held-out fit": (plot_fit, "Each row is predicted by a network that never saw it."),
+        "Calibration": (
+            plot_calibration,
+            "Rows in tenths, by prediction. Near the diagonal, predictions are right on average.",
+        ),
+        "Spread of the columns": (plot_densities, "A line for each of up to 60 numeric columns."),
+        "Weights of one network": (
+            plot_weights,
+            "Rows are inputs or neurons; columns are the neurons that they feed.",
+        ),
+        "Its gates during training": (
+            plot_gates,
+            "A gate scales all weights that leave an input or neuron. A closed one prunes them.",
+        ),
+    }
+    rest = [picture(title, caption, partial(plot, sieve)) for title, (plot, caption) in captions.items()]
+    return {"answer": answer, "fit": rest[:3], "network": rest[3:]}
