@@ -4,11 +4,13 @@ import contextlib
 import io
 import warnings
 from importlib.util import find_spec
+from itertools import pairwise
 
 import numpy as np
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import scale
 
+from bayesieve.network.priors.normal_jeffreys import K1, K2, K3
 from bayesieve.selection.multiplicity import q_values
 from bayesieve.studies import Answer
 
@@ -77,6 +79,44 @@ def lassonet(data, seed, levels):
             scale(data.X), scale(data.y)
         )
     return _at_every_level(fit.best_selected_, levels)
+
+
+def original_in_pytorch(data, seed, levels):
+    """The original recipe, written plainly in PyTorch, to time the engine against."""
+    import torch
+
+    torch.manual_seed(seed)
+    rows = int(0.8 * len(data.y))
+    X, y = (torch.tensor(part.to_numpy(np.float32)[:rows]) for part in (data.X, data.y))
+    layers = [
+        [
+            part.requires_grad_()
+            for part in (
+                torch.randn(inputs, outputs) / inputs**0.5,
+                torch.full((inputs, outputs), -9.0),
+                torch.zeros(outputs),
+                torch.ones(inputs),
+                torch.full((inputs,), -9.0),
+            )
+        ]
+        for inputs, outputs in pairwise([X.shape[1], 20, 30, 1])
+    ]
+    adam = torch.optim.Adam([part for layer in layers for part in layer], 0.001)
+    for batch in (batch for _ in range(50) for batch in torch.randperm(rows).split(100)):
+        units, kl = X[batch], 0
+        for depth, (mean, log_variance, bias, gate, gate_log_variance) in enumerate(layers):
+            variance = log_variance.exp() if depth else log_variance.exp().clamp(max=0.04)
+            units = units.relu() if depth else units
+            units = units * (gate + (gate_log_variance / 2).exp() * torch.randn_like(units))
+            spread = (units**2 @ variance + 1e-12).sqrt()
+            units = units @ mean + bias + spread * torch.randn_like(spread)
+            log_alpha = gate_log_variance - (gate**2 + 1e-8).log()
+            kl += (torch.nn.functional.softplus(-log_alpha) / 2 - K1 * (K2 + K3 * log_alpha).sigmoid()).sum()
+            kl += (variance + mean**2 - variance.log() - 1).sum() / 2
+        adam.zero_grad()
+        (((units[:, 0] - y[batch]) ** 2).mean() + kl).backward()
+        adam.step()
+    return _at_every_level((layers[0][4] - (layers[0][3] ** 2).log() < -2.8).numpy(), levels)
 
 
 # Name: (package, method).

@@ -1,5 +1,6 @@
 """Each table of docs/benchmarks.md, as a function of the study runner."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -8,13 +9,16 @@ import peers
 import real_data
 import shared_data
 import timing
+from lenets import lenets
 from linear_models import matching_linear_model
 from measured import TAILS, Extended, Measured, Shuffled
+from prediction import prediction
 
 from bayesieve import SieveRegressor
-from bayesieve.studies import planted, simulate
+from bayesieve.studies import SCENARIOS, planted, simulate
 from bayesieve.studies.messy import MESSY
 from bayesieve.studies.outcomes import OUTCOMES
+from bayesieve.studies.scenarios import autoregressive, replicate
 from bayesieve.studies.stress import STRESS
 
 LEVELS = (0.05, 0.1, 0.2)
@@ -102,6 +106,24 @@ def classes(run):
 
 def messy(run):
     return _error_rates(run(list(MESSY), SIEVE, 100, LEVELS))
+
+
+def _weak_in_many_rows(rng, n=40_000):
+    """Ten effects, each about five standard errors in all the rows, and so too weak for one batch."""
+    x = autoregressive(rng, 50, n, 0.5)
+    a = x[(truth := rng.choice(50, 10, replace=False))]
+    signal = a[:6].sum(axis=0) + (a[6] ** 2 + a[7] ** 2) / 1.4 + 1.2 * a[8] * a[9]
+    return replicate(x, 5 * signal / np.sqrt(n) + rng.standard_normal(n), truth)
+
+
+def large(run):
+    chosen = {"weak, 40,000 × 50": _weak_in_many_rows}
+    chosen |= {
+        f"{name}, 40,000 rows": partial(SCENARIOS[name], n=40_000)
+        for name in ("tight-proxies", "index-proxies")
+    }
+    chosen["liang, 500 × 6,000"] = partial(SCENARIOS["liang"], p=6000)
+    return _error_rates(run(chosen, SIEVE, 25, LEVELS))
 
 
 def real_columns(run):
@@ -208,20 +230,12 @@ def real(run):
     return pd.DataFrame(rows, columns=["check", "result", "aim"]).set_index("check")
 
 
-def speed(run):
-    rows = [
-        *map(timing.fits, ["mixed", "linear", "liang-large", "tall"], [3, 2, 0, 0]),
-        timing.command("mixed"),
-        timing.reading(),
-    ]
-    return pd.DataFrame(rows).set_index("work").map(lambda value: "" if np.isnan(value) else f"{value:.2f} s")
-
-
 SECTIONS = [
     scenarios,
     stress,
     classes,
     messy,
+    large,
     real_columns,
     outcomes,
     against_peers,
@@ -230,6 +244,11 @@ SECTIONS = [
     original,
     stability,
     real,
-    speed,
+    prediction,
+    lenets,
+    timing.speed,
+    timing.scale,
+    timing.features,
+    timing.overheads,
 ]
-NEED_DATA = [real_columns, real]
+NEED_DATA = [real_columns, real, prediction, lenets]

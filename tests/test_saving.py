@@ -68,7 +68,10 @@ def test_files_of_every_format_still_open(path):
     model, rows = load(path), expected["X"]
     X = pd.DataFrame(rows) if isinstance(rows, dict) else np.array(rows)
     for got, wanted in zip(everything(model, X), expected["predictions"], strict=True):
-        assert np.ravel(got).tolist() == pytest.approx(np.ravel(wanted).tolist(), rel=1e-9)
+        if isinstance(wanted[0], str):
+            assert got == wanted
+        else:
+            np.testing.assert_allclose(got, wanted, rtol=1e-9)
     if "selected" in expected:
         assert list(model.get_feature_names_out()) == expected["selected"]
 

@@ -135,7 +135,7 @@ def test_counts_follow_their_exposure(X, rng):
 def test_survival_recovers_the_hazard_and_the_baseline(X, rng):
     time, censored = rng.exponential(np.exp(-X["a"])), rng.exponential(3, 500)
     y = np.rec.fromarrays([time < censored, np.minimum(time, censored)], names="status,days")
-    sieve = SieveSurvival(0.05, random_state=0).fit(X, y)
+    sieve = SieveSurvival(0.02, random_state=0).fit(X, y)
     assert selected(sieve) == {"a"}
     assert np.polyfit(X["a"], sieve.predict(X), 1)[0] == pytest.approx(1, abs=0.15)
     chances = sieve.predict_survival(X, [0, 1])

@@ -1,5 +1,6 @@
 """The command line. Commands import the heavy libraries only once they run."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from bayesieve.errors import SieveError
 app = App(
     name="bayesieve",
     help="Which columns of a table matter for an outcome, with a false discovery rate.",
+    help_format="plaintext",  # Markdown would take a third of the time
     result_action="return_none",
     suppress_keyboard_interrupt=False,
 )
@@ -28,6 +30,9 @@ for command in (select, predict, compress, export, simulate, study, original):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        # The process is ours. Collecting as often as Python would costs a tenth of a short run.
+        gc.set_threshold(200_000)
     ARGUMENTS.set(list(sys.argv[1:] if arguments is None else arguments))
     try:
         app(arguments, exit_on_error=False, print_error=False)

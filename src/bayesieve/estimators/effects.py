@@ -107,7 +107,7 @@ def trace_shapes(part: Part, label: str, table: Table, probing: Probing) -> list
     axis = np.unique(values)
     if len(axis) > SHAPE_POINTS:
         middle = np.unique(quantiles(values, np.linspace(0.02, 0.98, SHAPE_POINTS)))
-        axis = middle if len(middle) > 2 else axis[np.linspace(0, len(axis) - 1, SHAPE_POINTS).astype(int)]
+        axis = middle if len(middle) > 4 else axis[np.linspace(0, len(axis) - 1, SHAPE_POINTS).astype(int)]
     if not isinstance(coder, Date):
         return [shape("number", axis, number.encode(pd.Series(axis)))]
     shapes = [shape("date", axis, number.encode(pd.Series(axis))[:1], features[:1])]

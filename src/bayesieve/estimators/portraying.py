@@ -42,7 +42,8 @@ def densities_of(encoder: Encoder, whole: Problem, rows: slice, notable: Indices
         if part.unit in whole.missing:
             values = values[~whole.missing[part.unit][rows]]
         density[:] = np.histogram(values, DENSITY_EDGES)[0] / max(len(values), 1) / np.diff(DENSITY_EDGES)
-    return np.array(units, int), densities
+    varied = np.count_nonzero(densities, axis=1) > 3  # two or three values have no density
+    return np.array(units, int)[varied], densities[varied]
 
 
 def feature_names(encoder: Encoder, names: list[str], features: Indices) -> list[str]:

@@ -20,10 +20,11 @@ def animate_weights(sieve: Sieve, path: str | Path) -> None:
     with style.detached():
         figure, show = weight_frames(sieve)
     figure.set_dpi(130)
+    title = figure.suptitle("", fontsize=style.FONT_SIZE)
     steps, canvas, frames = style.portrait_of(sieve).trace.steps, FigureCanvasAgg(figure), []
     for frame, step in enumerate(steps):
         show(frame)
-        figure.suptitle(f"Step {step:,} of {steps[-1]:,}", fontsize=style.FONT_SIZE)
+        title.set_text(f"Step {step:,} of {steps[-1]:,}")
         canvas.draw()  # type: ignore[no-untyped-call]
         figure.set_layout_engine("none")  # the first frame's layout serves all
         frames.append(Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]))  # type: ignore[no-untyped-call]

@@ -44,7 +44,7 @@ def plot_evidence(sieve: Sieve, ax: Axes | None = None) -> Axes:
     findings = results.findings
     values = _strength(findings.q_values) if results.tested else findings.importance
     units = np.flatnonzero((findings.leader == np.arange(len(selected))) & ~np.isnan(values))
-    units = units[np.lexsort((-findings.importance[units], -values[units], ~selected[units]))]
+    units = units[np.lexsort((findings.p_values[units], -values[units], ~selected[units]))]
     count = min(max(selected[units].sum() + RUNNERS_UP, 10), MOST_ROWS)
     named, rest = (units, units[:0]) if len(units) <= count + 1 else (units[:count], units[count:])
     sizes = np.bincount(findings.leader)
@@ -88,7 +88,7 @@ def plot_densities(sieve: Sieve, ax: Axes | None = None) -> Axes:
     """How the values of numeric columns are spread: the selected ones, and a sample of the others."""
     portrait, ax = style.portrait_of(sieve), style.axes_for(ax)
     if len(portrait.density_units) == 0:
-        return style.nothing_to_show(ax, "The table has no numeric columns.")
+        return style.nothing_to_show(ax, "No column holds more than a few numbers.")
     selected, middles = (
         style.selected_units(sieve)[portrait.density_units],
         (DENSITY_EDGES[1:] + DENSITY_EDGES[:-1]) / 2,

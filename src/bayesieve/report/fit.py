@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from bayesieve.estimators.base import Sieve
 from bayesieve.report import style
@@ -12,7 +11,7 @@ from bayesieve.report.style import BLUE, GREY, RED
 def _diagonal(ax: Axes, values: np.ndarray) -> None:
     ends = [values.min(), values.max()]
     ax.plot(ends, ends, color=GREY, linestyle="--", linewidth=1)
-    ax.xaxis.set_major_locator(MaxNLocator(4))
+    style.few_ticks(ax, 6)
 
 
 def plot_fit(sieve: Sieve, ax: Axes | None = None) -> Axes:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from bayesieve.arrays import Indices
 from bayesieve.compression.pruned import Trace
@@ -20,11 +21,13 @@ SMALLEST_GATE = 1e-3
 
 
 def plot_gates(sieve: Sieve, ax: Axes | None = None) -> Axes:
-    """The size of each gate over training. Those that end up closed are grey."""
+    """The size of each gate over training. An input has two, since the linear path has its own."""
     trace, ax = style.portrait_of(sieve).trace, style.axes_for(ax)
-    sizes = np.maximum(np.concatenate(trace.gates[:-1], axis=1).astype(float), SMALLEST_GATE)
-    is_open = np.concatenate([layer[-1] for layer in trace.is_open[:-1]])
-    is_input, handles = np.arange(len(is_open)) < len(trace.features), list[Line2D]()
+    sizes = np.maximum(
+        np.concatenate([trace.gates[-1], *trace.gates[:-1]], axis=1).astype(float), SMALLEST_GATE
+    )
+    is_open = np.concatenate([layer[-1] for layer in [trace.is_open[-1], *trace.is_open[:-1]]])
+    is_input, handles = np.arange(len(is_open)) < 2 * len(trace.features), list[Line2D]()
     for kind, colour, line in (
         (~is_open, GREY, ":"),
         (is_open & ~is_input, RED, "--"),
@@ -65,15 +68,14 @@ def weight_frames(sieve: Sieve) -> tuple[Figure, Callable[[int], None]]:
         :MOST_INPUTS
     ]
     first, *later, linear = _masked(trace, -1, inputs)
-    heights = [max(0.135 * len(inputs), 0.4), *([1.3] if later else [])]
-    figure = style.new_figure(style.WIDTH, sum(heights) + 0.55 * len(heights) + 0.5)
-    grid = figure.add_gridspec(len(heights), 1, height_ratios=heights)
-    top = grid[0].subgridspec(1, 2, width_ratios=[6, 1])
-    below = (
-        grid[1].subgridspec(1, len(later), width_ratios=[w.shape[1] + 3 for w in later]) if later else None
-    )
-    axes = [figure.add_subplot(place) for place in (top[0], *(below or ()), top[1])]  # type: ignore[misc]
+    heights = [max(0.135 * len(inputs), 0.3), *([1.3] if later else []), 0.1]
+    figure = style.new_figure(style.WIDTH, sum(heights) + 0.3 * len(heights) + 0.4)
+    grid = figure.add_gridspec(len(heights), max(len(later) - 1, 1) + 1, height_ratios=heights)
+    grid.set_width_ratios([*([6] * (grid.ncols - 1)), grid.ncols - 1])
+    below = [grid[1, place] for place in range(grid.ncols)][-len(later) :] if later else []
+    axes = [figure.add_subplot(place) for place in (grid[0, :-1], *below, grid[0, -1])]
     titles = [*(f"Layer {depth}" for depth in range(1, len(later) + 2)), "Linear"]
+    titles[-2] = "Last" if later else titles[0]
     limit = max(np.abs(layer.filled(0)).max(initial=1e-3) for layer in (first, *later, linear)) * 0.6
     colours, images = colormaps["RdBu"].with_extremes(bad="#A6A6A6"), []
     for ax, layer, title in zip(axes, (first, *later, linear), titles, strict=True):
@@ -81,10 +83,13 @@ def weight_frames(sieve: Sieve) -> tuple[Figure, Callable[[int], None]]:
         images.append(ax.imshow(blank, colours, vmin=-limit, vmax=limit, aspect="auto", interpolation="none"))
         ax.set(xticks=[], yticks=[])
         ax.set_title(title, loc="left", **style.text_style())
+    if later:
+        axes[1].set_ylabel("neurons", fontsize=8)
     if len(inputs):
         style.name_rows(axes[0], [portrait.inputs[index] for index in inputs], size=7.5)
-    bar = figure.colorbar(images[0], ax=axes, location="bottom", aspect=40, shrink=0.9, extend="both")
+    bar = figure.colorbar(images[0], figure.add_subplot(grid[-1, :]), orientation="horizontal", extend="both")
     bar.ax.tick_params(labelsize=8)
+    bar.locator = MaxNLocator(5)
     bar.set_label("Weight; grey is pruned", fontsize=8)
 
     def show(frame: int) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesieve.arrays import Mask
 from bayesieve.estimators.base import Sieve
 from bayesieve.estimators.display import STAND_INS, headline, readable
 from bayesieve.report import style
@@ -25,7 +26,7 @@ from bayesieve.report.shapes import (
 )
 from bayesieve.text import shown
 
-MOST_NAMED = 30  # in the opening answer
+MOST_NAMED = 40  # in the opening answer
 MOST_LISTED = 5000  # in the table
 PANELS_TOGETHER = 6
 LIKELIHOODS = {
@@ -48,6 +49,7 @@ def write_report(
     chosen = table[table["selected"] & ~table["variable"].isin(kept)]
     keys = chosen["set"].where(chosen["set"] != "", chosen.index.map("column {}".format))
     sets = [group for _, group in chosen.groupby(keys, sort=False)]
+    points = sieve.results_["set"].value_counts().filter(items=list(sieve.curves or ()))
     settings = {name: value for name, value in sieve.get_params().items() if name != "progress"}
     write_page(
         "selection.html",
@@ -55,12 +57,12 @@ def write_report(
         targets=portrait.targets[::-1] if type(sieve._likelihood).__name__ == "Cox" else portrait.targets,
         survival=type(sieve._likelihood).__name__ == "Cox",
         headline=headline(sieve),
-        findings=[_finding(group) for group in sets[:MOST_NAMED]],
+        findings=[_finding(group, points) for group in sets[:MOST_NAMED]],
         count=len(sets),
         kept=kept,
         has_rate=results.tested and sieve.rule == "test",
         stand_ins=STAND_INS if table["stand_in"].any() else "",
-        table=sortable(_listed(table.head(MOST_LISTED))),
+        table=sortable(_listed(table.head(MOST_LISTED), results.unit < 0)),
         unlisted=max(len(table) - MOST_LISTED, 0),
         pictures=_pictures(sieve),
         notes=[*notes, *sieve.notes_],
@@ -76,19 +78,22 @@ def write_report(
     )
 
 
-def _finding(columns: pd.DataFrame) -> dict[str, object]:
+def _finding(columns: pd.DataFrame, points: pd.Series) -> dict[str, object]:
     first = columns.iloc[0]
-    return {"names": columns["variable"].tolist(), "stand_ins": first["stand_in"], "group": first["set"]}
+    finding = {"names": columns["variable"].tolist(), "stand_ins": first["stand_in"], "group": first["set"]}
+    return finding | {"points": points.get(first["variable"], 0)}
 
 
-def _listed(table: pd.DataFrame) -> pd.DataFrame:
+def _listed(table: pd.DataFrame, set_aside: Mask) -> pd.DataFrame:
+    aside = set_aside[table.index]
+    table = table.assign(**{name: table[name].mask(aside) for name in ("q_value", "p_value", "importance")})
     ends = zip(table["effect_low"], table["effect_high"], strict=True)
     listed = pd.DataFrame(
         {
             "Column": table["variable"],
-            "Selected": table["selected"].map({True: "yes", False: "no"}),
-            "Set": table["set"].where(table["set"] != ""),
+            "Selected": table["selected"].map({True: "yes", False: "no"}).mask(aside, "set aside"),
             "q-value": table["q_value"].mask(table["q_value"] < 1e-300, 1e-300),
+            "Set": table["set"].where(table["set"] != ""),
             "p-value": table["p_value"].mask(table["p_value"] < 1e-300, 1e-300),
             "Importance": table["importance"].round(4) + 0.0,
             "Effect": table["effect"],
@@ -130,7 +135,9 @@ def _pictures(sieve: Sieve) -> dict[str, list[Picture]]:
         caption = "The share of the prediction that needs both columns at once. It has no error rate."
         answer.append(picture("Interactions", caption, partial(plot_interactions, sieve)))
     if len(sieve.stretches_):
-        caption = "Of stretches that a line joins, at least one matters. They have their own error rate."
+        caption = "A second selection, among stretches of the curves, with an error rate of its own."
+        if sieve.stretches_["set"].duplicated().any():
+            caption += " Of stretches that a line joins, at least one matters."
         answer.append(picture("Where the curves matter", caption, partial(plot_stretches, sieve)))
     captions: dict[str, tuple[Any, str]] = {
         "Held-out fit": (plot_fit, "Each row is predicted by a network that never saw it."),
@@ -138,15 +145,18 @@ def _pictures(sieve: Sieve) -> dict[str, list[Picture]]:
             plot_calibration,
             "Rows in tenths, by prediction. Near the diagonal, predictions are right on average.",
         ),
-        "Spread of the columns": (plot_densities, "A line for each of up to 60 numeric columns."),
+        "Spread of the columns": (plot_densities, "A line for each of up to 60 columns of measurements."),
         "Weights of one network": (
             plot_weights,
-            "Rows are inputs or neurons; columns are the neurons that they feed.",
+            "Rows are inputs or neurons; columns are the neurons that they feed. The linear path goes "
+            "straight to the outcome: if only it has colour, this network found lines to be enough.",
         ),
         "Its gates during training": (
             plot_gates,
             "A gate scales all weights that leave an input or neuron. A closed one prunes them.",
         ),
     }
+    if len(portrait.density_units) == 0:
+        del captions["Spread of the columns"]
     rest = [picture(title, caption, partial(plot, sieve)) for title, (plot, caption) in captions.items()]
-    return {"answer": answer, "fit": rest[:3], "network": rest[3:]}
+    return {"answer": answer, "fit": rest[:-2], "network": rest[-2:]}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from bayesieve.estimators.base import Sieve
 from bayesieve.estimators.portrait import Shape
@@ -79,9 +78,7 @@ def _draw(ax: Axes, shape: Shape, reach: tuple[float, float]) -> None:
             ax.fill_between(shape.axis, low, high, color=colour, alpha=0.2, linewidth=0)
             ax.plot(shape.axis, middle, color=colour, linestyle=LINES[index % len(LINES)], label="output")
     ax.tick_params(labelsize=style.FONT_SIZE - 1)
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
+    style.few_ticks(ax, 3)
     if shape.kind == "levels":
         levels = [style.short(level, 9) for level in shape.levels]
         turn = 90 if sum(map(len, levels)) > 18 else 0
@@ -99,11 +96,6 @@ def _draw(ax: Axes, shape: Shape, reach: tuple[float, float]) -> None:
         style.short(shape.name, 26) if shape.kind != "curve" else f"{style.short(shape.name, 14)}: per point"
     )
     ax.set_title(name, loc="left", fontweight="bold", **style.text_style(style.FONT_SIZE - 0.5))
-
-
-def _tick(value: float) -> str:
-    value = float(f"{value:.6g}") + 0.0
-    return f"{value / 1000:g}k" if 1e4 <= abs(value) < 1e6 else f"{value:g}"
 
 
 def plot_interactions(sieve: Sieve, ax: Axes | None = None) -> Axes:

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 from rich.cells import cell_len, set_cell_size
 
 from bayesieve.arrays import Mask
@@ -68,6 +69,16 @@ def styled(ax: Axes) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=FONT_SIZE)
     return ax
+
+
+def few_ticks(ax: Axes, most: int) -> None:
+    def tick(value: float, _: int) -> str:
+        value = float(f"{value:.6g}") + 0.0
+        return f"{value / 1000:g}k" if 1e4 <= abs(value) < 1e6 else f"{value:g}"
+
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(FuncFormatter(tick))
 
 
 def nothing_to_show(ax: Axes, reason: str) -> Axes:
