@@ -20,7 +20,7 @@ LENET_5 = "--filters 20,50 --hidden 500 --shift 1 --epochs 120"
 RUNS = {
     "300-jeffreys": (LENET_300, None, "9 / 36 / 58 at 1.8%"),
     "300-horseshoe": (f"{LENET_300} --prior horseshoe", None, "9 / 23 / 59 at 1.8–2.0%"),
-    "5-jeffreys": (f"{LENET_5} --rate 112", None, "108 / 361 / 573 at 1.0%"),
+    "5-jeffreys": (f"{LENET_5} --rate 146", None, "108 / 361 / 573 at 1.0%"),
     "5-horseshoe": (f"{LENET_5} --rate 160 --prior horseshoe", None, "156 / 419 / 771 at 1.0%"),
     "5-squeezed": (
         f"{LENET_5} --rate 160 --prior horseshoe --squeeze 0.35",

@@ -150,6 +150,14 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("m", b"old")]
 
 
+def test_saving_over_a_private_file_keeps_it_private(tmp_path):
+    (tmp_path / "m").touch(0o600)
+    fitted("null").save(tmp_path / "m")
+    assert (tmp_path / "m").stat().st_mode & 0o777 == 0o600
+    with pytest.raises(SieveError, match="no ordinary file"):
+        fitted("null").save(tmp_path)
+
+
 def test_transposed_arrays_are_stored_as_they_read(tmp_path):
     array = np.arange(6.0).reshape(2, 3).T
     container.write(tmp_path / "m", {}, {"a": array})
@@ -206,6 +214,15 @@ def test_each_kind_of_prediction_is_printed(cli, tmp_path, kind, options, headin
     status, out, _ = cli("predict", tmp_path / "m", tmp_path / "new.csv", *options)
     assert (status, out.splitlines()[0], len(out.splitlines())) == (0, heading, 61)
     assert "\n=" not in out
+
+
+def test_a_model_of_an_array_takes_columns_by_order_even_if_they_count_from_x1(cli, tmp_path):
+    fitted("null").save(tmp_path / "m")
+    X = new_rows("null")
+    pd.DataFrame(X, columns=[f"x{j}" for j in range(1, 41)]).to_csv(tmp_path / "new.csv", index=False)
+    printed = pd.read_csv(io.StringIO(cli("predict", tmp_path / "m", tmp_path / "new.csv")[1]))
+    assert printed["prediction"].nunique() > 1
+    np.testing.assert_allclose(printed["prediction"], fitted("null").predict(X))
 
 
 def test_new_rows_are_read_as_the_training_file_was(cli, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import struct
 import uuid
 import zlib
@@ -30,10 +31,14 @@ FAULTS = (ArithmeticError, AssertionError, AttributeError, LookupError, Recursio
 
 def write_atomically(path: str | Path, data: bytes) -> None:
     """The path holds either what it held before or all the data, whenever the program is stopped."""
-    path = Path(path)
+    path = Path(os.path.realpath(path))
+    if path.exists() and not path.is_file():
+        raise SieveError(f"{path} cannot be written: it is no ordinary file.")
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as handle:
+            if path.exists():
+                shutil.copymode(path, partial)
             handle.write(data)
             handle.flush()
             os.fsync(handle.fileno())

@@ -63,9 +63,10 @@ def _places(
 ) -> dict[str, str]:
     """Where columns have no names of their own, the file's name for each of the model's, by their order."""
     original = trained.get("header") or names
-    if named and not (_is_numbered(header) or _is_numbered(original)):
+    if named and not _is_numbered(original):
         return {}
-    if not named and set(header) & set(names):
+    # An array's columns count from x0, and a file's may count from x1.
+    if not named and (set(header) <= set(names) or set(names) <= set(header)):
         return {}
     for layout in (original, [name for name in original if name not in trained.get("targets", ())]):
         if len(layout) == len(header):

@@ -1,6 +1,7 @@
 """Write a table of results for a person, a spreadsheet or a program."""
 
 import json
+import re
 import sys
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -24,7 +25,8 @@ def _inert(cell: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
     if not isinstance(cell, str):
         return cell
-    return ("'" if cell.lstrip().startswith(("=", "+", "-", "@")) else "") + printable(cell)
+    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[0-9]+(\.[0-9]+)?", cell)
+    return "'" * runs + printable(cell)
 
 
 def as_json(table: "pd.DataFrame") -> str:

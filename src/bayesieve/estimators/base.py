@@ -230,7 +230,7 @@ class Sieve(SelectorMixin, BaseEstimator):
         """In a notebook, a fitted sieve shows its answer."""
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)
-        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+        return {"text/plain": repr(self), "text/html": self._repr_html_inner()}
 
     def _repr_html_inner(self) -> str:
         if not self.__sklearn_is_fitted__():

@@ -86,8 +86,9 @@ def read_examples(
     if len(inputs) < FEWEST_ROWS:
         raise SieveError(f"Too few rows: {len(inputs)}, and at least {FEWEST_ROWS} are needed.")
     if outcome == "auto":
-        labelled = isinstance(source, Pixels) and [dtype.kind in "iu" for dtype in targets.dtypes] == [True]
-        outcome = "multiclass" if labelled else kind_of(targets)
+        outcome = kind_of(targets)
+        if isinstance(source, Pixels) and targets.shape[1] == 1 and outcome == "continuous":
+            outcome = "continuous" if (as_floats(targets.iloc[:, 0]) % 1).any() else "multiclass"
     if outcome == "continuous":
         classes, values = None, np.transpose([as_numbers(column) for _, column in targets.items()])
         scales = np.array([values.mean(axis=0), values.std(axis=0)])

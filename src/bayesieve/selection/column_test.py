@@ -97,4 +97,5 @@ def _pair_contrasts(background: Background, span: Span, feature: int, partners: 
     products = own[:, None] * take(PARTNER_SHAPES[:, None], partners)
     contrasts = span.residual(products.reshape(-1, len(span.scale)))
     lengths = squared_norms(contrasts)
-    return contrasts * np.where(lengths > 1e-6, 1 / np.sqrt(np.maximum(lengths, 1e-6)), 0)[:, None]
+    contrasts *= np.where(lengths > 1e-6, 1 / np.sqrt(np.maximum(lengths, 1e-6)), 0)[:, None]
+    return contrasts

@@ -50,7 +50,8 @@ class Span:
 
     def residual(self, vectors: Floats) -> Floats:
         """What is left of vectors that already carry the scale."""
-        return vectors - (vectors @ self.basis.T) @ self.basis
+        inside = (vectors @ self.basis.T) @ self.basis
+        return np.subtract(vectors, inside, out=inside)
 
     def directions(self, regressors: Floats) -> tuple[Floats, Indices]:
         """Orthonormal directions that the regressors add, in order, and which regressors gave one."""
