@@ -154,10 +154,8 @@ def _features_at(rows, folder):
         data.as_table().to_csv(file, index=False)
         if name == "report":
             python(*BAYESIEVE, *commands[name])
-        result, line = (
-            workload(name, rows, 100, 2, folder, cold=False),
-            commands.get(name, [*select, *options]),
-        )
+        result = workload(name, rows, 100, 2, folder, cold=False)
+        line = commands.get(name, [*select, *options])
         command = line and python(*BAYESIEVE, *line)
         table[name] = {
             f"{rows:,} rows: first call": f"{result['seconds'][0]:.2f}",

@@ -54,10 +54,8 @@ def test_removing_units_equals_zeroing_their_gates(filters):
 @pytest.fixture(scope="module")
 def digits(tmp_path_factory):
     images, labels = (load_digits().images * 15).astype(np.uint8), load_digits().target
-    order, path = (
-        np.random.default_rng(0).permutation(len(labels)),
-        tmp_path_factory.mktemp("digits") / "d.npz",
-    )
+    order = np.random.default_rng(0).permutation(len(labels))
+    path = tmp_path_factory.mktemp("digits") / "d.npz"
     train, test = order[:1400], order[1400:]
     np.savez(path, X_train=images[train], y_train=labels[train], X_test=images[test], y_test=labels[test])
     return path, images[test], labels[test]

@@ -149,10 +149,8 @@ def _examples(
 def _described(report: dict[str, Any], format: str) -> str:
     if format == "json":
         return json.dumps(report, indent=1) + "\n"
-    units, bits = (
-        ["-".join(map(str, report[f"units_{when}"])) for when in ("before", "kept")],
-        report["bits"],
-    )
+    units = ["-".join(map(str, report[f"units_{when}"])) for when in ("before", "kept")]
+    bits = report["bits"]
     errors = {"as given": "error_given", "pruned": "error_pruned", "packed": "error_packed"}
     spec = ".4g" if report["error_kind"] == "RMSE" else ".2%"
     measured = ", ".join(f"{report[key]:{spec}} {label}" for label, key in errors.items() if key in report)

@@ -31,12 +31,10 @@ def read_new_rows(
     else:
         encoder, names, named = model.source.encoder, model.source.names, model.source.named
     is_text = {names[place]: part.coder.kind == "category" for part in encoder.parts for place in part.places}
-    exposure, label, found, carried = (
-        trained.get("exposure"),
-        source_label(file),
-        dict[str, str](),
-        list[str](),
-    )
+    exposure = trained.get("exposure")
+    label = source_label(file)
+    found = dict[str, str]()
+    carried = list[str]()
     is_text |= {exposure: False} if exposure else {}
 
     def only(header: list[str]) -> dict[str, bool]:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -28,10 +28,12 @@ from bayesieve.estimators.settings import check_settings, seeded
 from bayesieve.estimators.training_rows import training_sample
 from bayesieve.network.likelihoods import Likelihood
 from bayesieve.network.recipe import Recipe
-from bayesieve.selection.background import Background
 from bayesieve.tables.lazy import Table
 from bayesieve.tables.limits import check_size
 from bayesieve.tables.roles import Roles
+
+if TYPE_CHECKING:
+    from bayesieve.estimators.fitting import Fit
 
 Unexplained = Callable[[Floats], Floats]  # the spread that a regression leaves of each of some targets
 
@@ -120,7 +122,7 @@ class Sieve(SelectorMixin, BaseEstimator):
         """The predictions, in the user's units, that a member's outputs stand for, (outputs, rows)."""
 
     @abstractmethod
-    def _calibrate(self, background: Background, outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
+    def _calibrate(self, fit: "Fit", outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
         """Learn what prediction needs from the held-out outputs. Names the predictions, and judges them."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, cluster: Any = None) -> Self:
@@ -151,7 +153,7 @@ class Sieve(SelectorMixin, BaseEstimator):
         target, self._likelihood = self._encode_outcome(sample.outcome, fitting.unexplained)
         fit = fitting.run(target, self._likelihood)
         self.networks_, first = fit.networks, fit.background
-        outputs, held_out = self._calibrate(first, sample.outcome.iloc[fitting.order[: first.problem.rows]])
+        outputs, held_out = self._calibrate(fit, sample.outcome.iloc[fitting.order[: first.problem.rows]])
         inputs = [first.problem.values[member.network.features] for member in first.ensemble.members]
         self._results = fitting.results(
             fit, Probing(self.networks_, inputs, self._expected), outputs, held_out

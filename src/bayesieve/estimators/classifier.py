@@ -1,6 +1,6 @@
 """The sieve for an outcome of two or more classes."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,9 @@ from bayesieve.estimators.base import Sieve, Unexplained
 from bayesieve.estimators.inputs import as_classes, as_target
 from bayesieve.estimators.portrait import HeldOut
 from bayesieve.network.likelihoods import Bernoulli, Categorical, Likelihood
-from bayesieve.selection.background import Background
+
+if TYPE_CHECKING:
+    from bayesieve.estimators.fitting import Fit
 
 
 class SieveClassifier(ClassifierMixin, Sieve):
@@ -36,8 +38,8 @@ class SieveClassifier(ClassifierMixin, Sieve):
         one_hot = (codes == np.arange(len(self.classes_))[:, None]).astype(float)
         return (one_hot[1:], Bernoulli()) if len(one_hot) == 2 else (one_hot, Categorical())
 
-    def _calibrate(self, background: Background, outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
-        chances, target = self._expected(background.held_out), background.problem.target
+    def _calibrate(self, fit: "Fit", outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
+        chances, target = self._expected(fit.background.held_out), fit.background.problem.target
         labels = [f"{c:g}" if isinstance(c, float) else str(c) for c in self.classes_[-len(chances) :]]
         names = [f"chance of {outcome.columns[0]} = {label}" for label in labels]
         right = (chances > 0.5) == target if len(chances) == 1 else chances.argmax(0) == target.argmax(0)

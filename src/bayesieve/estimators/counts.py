@@ -1,6 +1,6 @@
 """The sieve for counts."""
 
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,9 @@ from bayesieve.estimators.base import Sieve, Unexplained
 from bayesieve.estimators.inputs import as_numbers, as_target
 from bayesieve.estimators.portrait import HeldOut
 from bayesieve.network.likelihoods import Likelihood, NegativeBinomial
-from bayesieve.selection.background import Background
+
+if TYPE_CHECKING:
+    from bayesieve.estimators.fitting import Fit
 
 
 class _Exposed(NamedTuple):
@@ -45,9 +47,9 @@ class SieveCounts(RegressorMixin, Sieve):
         self._unit = exposure.mean()
         return np.array([counts, exposure / self._unit]), NegativeBinomial()
 
-    def _calibrate(self, background: Background, outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
-        name, (counts, exposure) = str(outcome.columns[0]), background.problem.target
-        expected = self._likelihood.mean(background.held_out)[0] * exposure
+    def _calibrate(self, fit: "Fit", outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
+        name, (counts, exposure) = str(outcome.columns[0]), fit.background.problem.target
+        expected = self._likelihood.mean(fit.background.held_out)[0] * exposure
         score = "R²", float(1 - np.mean((counts - expected) ** 2) / (counts.var() + 1e-300))
         rate = name if (outcome.iloc[:, 1] == 1).all() else f"{name} per unit of exposure"
         return [rate], HeldOut.of([f"Predicted {name}", name], expected, counts, name, score)

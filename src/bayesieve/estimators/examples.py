@@ -97,11 +97,9 @@ def read_examples(
         raise SieveError("Several targets must all be continuous.")
     else:
         classes, codes = as_classes(targets.iloc[:, 0])
-        values, target, scales = (
-            classes[codes],
-            np.eye(len(classes))[codes],
-            np.outer([0, 1], np.ones(len(classes))),
-        )
+        values = classes[codes]
+        target = np.eye(len(classes))[codes]
+        scales = np.outer([0, 1], np.ones(len(classes)))
     model = CompressedNetwork(b"", source, classes, scales, list(map(str, targets.columns)), {"notes": notes})
     target = np.ascontiguousarray(target, np.float32)
     if held_out is None:

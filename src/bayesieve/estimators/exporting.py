@@ -47,10 +47,8 @@ def to_onnx(model: Model, path: str | Path) -> None:
         output = output if classes is None else graph.op("Softmax", output)
     if classes is not None:
         facts["classes"], width = list(map(str, classes)), len(classes)
-    name, texts = (
-        "prediction" if classes is None else "probabilities",
-        {k: json.dumps(v) for k, v in facts.items()},
-    )
+    name = "prediction" if classes is None else "probabilities"
+    texts = {k: json.dumps(v) for k, v in facts.items()}
     write_atomically(path, graph.serialised(shape, (output, name, width), texts))
 
 

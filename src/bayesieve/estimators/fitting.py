@@ -10,8 +10,8 @@ from bayesieve.arrays import Floats, Indices
 from bayesieve.compression.pruned import PrunedNetwork
 from bayesieve.errors import SieveError
 from bayesieve.estimators.effects import Probing, measure_effects
-from bayesieve.estimators.portrait import HeldOut, Portrait
-from bayesieve.estimators.portraying import densities_of, feature_names, shapes_of
+from bayesieve.estimators.portrait import HeldOut
+from bayesieve.estimators.portraying import portray
 from bayesieve.estimators.results import Results
 from bayesieve.estimators.settings import make_recipe
 from bayesieve.estimators.stretches import weigh_stretches
@@ -30,7 +30,6 @@ from bayesieve.selection.problem import Problem
 from bayesieve.selection.pursuit import ALL_PAIRS_WIDTH
 from bayesieve.selection.rules import Votes
 from bayesieve.tables.encoder import Encoder
-from bayesieve.tables.lazy import Table
 from bayesieve.tables.roles import Roles
 
 
@@ -49,6 +48,14 @@ class Fit(NamedTuple):
     @property
     def networks(self) -> list[PrunedNetwork]:
         return [member.network for member in self.ensemble.members]
+
+    def all_outputs(self) -> tuple[Floats, Floats]:
+        """The outputs on all rows, and their target. Past the first batch they are the members' mean."""
+        batches, networks = self.searched.batches, [m.network for m in self.background.ensemble.members]
+        outputs = [self.background.held_out]
+        for values in (batches.problem(index).values for index in range(1, batches.count)):
+            outputs.append(np.mean([network(values[network.features]) for network in networks], axis=0))
+        return np.concatenate(outputs, axis=1), batches.whole.target
 
 
 @dataclass(frozen=True)
@@ -73,14 +80,8 @@ class Fitting:
         if not encoder.parts:
             raise SieveError(" ".join(["No column is left to select from.", *sample.notes]))
         several = batch_count(table.rows, len(encoder.part)) > 1
-        return cls(
-            sample,
-            roles,
-            encoder,
-            shuffled_order(table.rows, rng) if several else np.arange(table.rows),
-            settings,
-            rng,
-        )
+        order = shuffled_order(table.rows, rng) if several else np.arange(table.rows)
+        return cls(sample, roles, encoder, order, settings, rng)
 
     def progress(self, stage: str, share: float) -> None:
         if self.settings["progress"] is not None:
@@ -169,33 +170,7 @@ class Fitting:
             effects,
             interaction_strengths(problem, [member.network for member in members], notable, self.rng),
             weigh_stretches(self.encoder, first, problem, notable.tolist(), select),
-            self._portrait(fit, first, probing, notable, outputs, held_out),
-        )
-
-    def _portrait(
-        self,
-        fit: Fit,
-        first: Table,
-        probing: Probing,
-        notable: Indices,
-        outputs: list[str],
-        held_out: HeldOut,
-    ) -> Portrait:
-        batches, trace = fit.searched.batches, fit.ensemble.trace
-        assert trace is not None
-        # Those selected at the level in use come first, so that they all have a shape.
-        notable = notable[np.argsort(fit.findings.q_values[notable] > self.settings["fdr"], kind="stable")]
-        return Portrait(
-            self.sample.table.rows,
-            fit.searched.block or (self.sample.clusters is None and self.settings["blocks"]) or 0,
-            0 if batches.clusters is None else len(batches.clusters.sizes),
-            [str(name) for name in self.sample.outcome.columns],
-            outputs,
-            shapes_of(self.encoder, first, probing, notable),
-            *densities_of(self.encoder, batches.whole, batches.rows(0), notable),
-            held_out,
-            trace,
-            feature_names(self.encoder, first.names, trace.features),
+            portray(self, fit, first, probing, notable, outputs, held_out),
         )
 
     def _note(self, units: list[int], text: str) -> None:

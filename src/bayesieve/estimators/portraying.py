@@ -1,21 +1,59 @@
 """Gather a fit's portrait, while the table is still at hand."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices
 from bayesieve.estimators.effects import Probing, trace_shapes
-from bayesieve.estimators.portrait import DENSITY_EDGES, Shape
+from bayesieve.estimators.portrait import DENSITY_EDGES, HeldOut, Portrait, Shape
 from bayesieve.selection.problem import Problem
 from bayesieve.tables.columns import Category, Numeric
 from bayesieve.tables.curves import Curve
 from bayesieve.tables.encoder import Encoder
 from bayesieve.tables.lazy import Table
 
+if TYPE_CHECKING:
+    from bayesieve.estimators.fitting import Fit, Fitting
+
 MOST_SHAPES = 24
 MOST_DENSITIES = 30  # of the notable columns, and again of the others
 
 
-def shapes_of(encoder: Encoder, table: Table, probing: Probing, units: Indices) -> list[Shape]:
+def portray(
+    fitting: "Fitting",
+    fit: "Fit",
+    first: Table,
+    probing: Probing,
+    notable: Indices,
+    outputs: list[str],
+    held_out: HeldOut,
+) -> Portrait:
+    """`first` has the first batch's rows; `notable` has the units that may matter, the strongest first."""
+    sample, encoder, batches, trace = (
+        fitting.sample,
+        fitting.encoder,
+        fit.searched.batches,
+        fit.ensemble.trace,
+    )
+    assert trace is not None
+    # Those selected at the level in use come first, so that they all have a shape.
+    notable = notable[np.argsort(fit.findings.q_values[notable] > fitting.settings["fdr"], kind="stable")]
+    return Portrait(
+        sample.table.rows,
+        fit.searched.block or (sample.clusters is None and fitting.settings["blocks"]) or 0,
+        0 if batches.clusters is None else len(batches.clusters.sizes),
+        [str(name) for name in sample.outcome.columns],
+        outputs,
+        _shapes_of(encoder, first, probing, notable),
+        *_densities_of(encoder, batches.whole, batches.rows(0), notable),
+        held_out,
+        trace,
+        _feature_names(encoder, first.names, trace.features),
+    )
+
+
+def _shapes_of(encoder: Encoder, table: Table, probing: Probing, units: Indices) -> list[Shape]:
     """For the first of these units that the networks read."""
     rank = {unit: place for place, unit in enumerate(units.tolist())}
     parts = encoder.parts_of(np.concatenate([network.features for network in probing.networks]))
@@ -27,7 +65,7 @@ def shapes_of(encoder: Encoder, table: Table, probing: Probing, units: Indices) 
     return shapes
 
 
-def densities_of(encoder: Encoder, whole: Problem, rows: slice, notable: Indices) -> tuple[Indices, Floats]:
+def _densities_of(encoder: Encoder, whole: Problem, rows: slice, notable: Indices) -> tuple[Indices, Floats]:
     """Some numeric units, the notable ones first, and histograms of their standardised values."""
     numeric = {
         part.unit: part for part in encoder.parts if isinstance(part.coder, Numeric) and part.coder.scale
@@ -46,7 +84,7 @@ def densities_of(encoder: Encoder, whole: Problem, rows: slice, notable: Indices
     return np.array(units, int)[varied], densities[varied]
 
 
-def feature_names(encoder: Encoder, names: list[str], features: Indices) -> list[str]:
+def _feature_names(encoder: Encoder, names: list[str], features: Indices) -> list[str]:
     labels = []
     for feature in features.tolist():
         part = encoder.parts[encoder.part[feature]]

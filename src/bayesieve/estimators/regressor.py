@@ -1,6 +1,6 @@
 """The sieve for one numeric outcome, or several."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,11 @@ from bayesieve.estimators.base import Sieve, Unexplained
 from bayesieve.estimators.inputs import as_numbers, as_targets
 from bayesieve.estimators.portrait import HeldOut
 from bayesieve.network.likelihoods import Gaussian, Likelihood
-from bayesieve.selection.background import Background
 from bayesieve.selection.warp import choose_warp
 from bayesieve.tables.columns import as_floats
+
+if TYPE_CHECKING:
+    from bayesieve.estimators.fitting import Fit
 
 KEPT_RESIDUALS = 5000
 SMEARS = 16
@@ -53,18 +55,18 @@ class SieveRegressor(RegressorMixin, Sieve):
                 self.notes_.append(f'"{name}" has a long tail, so it was fitted on the {warp.kind} scale.')
         return np.array([warp.forward(y) for warp, y in zip(self._warps, targets, strict=True)]), Gaussian()
 
-    def _calibrate(self, background: Background, outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
+    def _calibrate(self, fit: "Fit", outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
         """Intervals come from held-out residuals, since the variational posterior is too narrow."""
-        problem = background.problem
+        problem = fit.background.problem
         rows = slice(None, None, -(-problem.rows // KEPT_RESIDUALS))
-        residuals = (problem.target - background.held_out)[:, rows]
+        residuals = (problem.target - fit.background.held_out)[:, rows]
         # Each residual is one member's. Their average errs less, by the variance between members.
-        networks = [member.network for member in background.ensemble.members]
+        networks = [member.network for member in fit.background.ensemble.members]
         outputs = [network(problem.values[network.features, rows]) for network in networks]
         between = np.var(outputs, axis=0).mean(axis=1) / (np.mean(residuals**2, axis=1) + 1e-300)
         self._residuals = np.sort(residuals) * np.sqrt(1 - np.minimum(between, 0.5))[:, None]
         names = [str(name) for name in outcome.columns]
-        predicted, observed = self._expected(background.held_out)[0], as_floats(outcome.iloc[:, 0])
+        predicted, observed = self._expected(fit.background.held_out)[0], as_floats(outcome.iloc[:, 0])
         score = "R²", float(1 - np.mean((observed - predicted) ** 2) / (observed.var() + 1e-300))
         return names, HeldOut.of([f"Predicted {names[0]}", names[0]], predicted, observed, names[0], score)
 

@@ -1,6 +1,6 @@
 """The sieve for right-censored times to an event."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,13 @@ from bayesieve.estimators.base import Sieve, Unexplained
 from bayesieve.estimators.inputs import as_numbers, as_targets
 from bayesieve.estimators.portrait import HeldOut
 from bayesieve.network.likelihoods import Cox, Likelihood
-from bayesieve.selection.background import Background
+
+if TYPE_CHECKING:
+    from bayesieve.estimators.fitting import Fit
 
 FEWEST_EVENTS = 5
 SCORED_ROWS = 2000
+MOST_STEPS = 5000  # of the baseline hazard
 
 
 class SieveSurvival(Sieve):
@@ -52,18 +55,16 @@ class SieveSurvival(Sieve):
         self._times, ranks = np.unique(time, return_inverse=True)
         return np.array([event, ranks]), Cox()
 
-    def _calibrate(self, background: Background, outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
-        target, (risk,) = background.problem.target, background.held_out
-        steps = Cox().hazard_steps(background.held_out, target)
-        self._times, self._cumulative_hazard = (
-            self._times[np.flatnonzero(steps)],
-            np.r_[0, steps[steps > 0].cumsum()],
-        )
-        event, time = target[0], outcome.iloc[:, 1].to_numpy(float)
-        expected, rows = (
-            event - Cox().score(background.held_out, target).residual[0],
-            slice(None, None, -(-len(risk) // SCORED_ROWS)),
-        )
+    def _calibrate(self, fit: "Fit", outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
+        steps = Cox().hazard_steps(*fit.all_outputs())
+        places = np.flatnonzero(steps)
+        places = places[:: -(len(places) // MOST_STEPS + 1)][::-1]
+        self._times, self._cumulative_hazard = self._times[places], np.r_[0, steps.cumsum()[places]]
+
+        target, outputs = fit.background.problem.target, fit.background.held_out
+        event, time, risk = target[0], outcome.iloc[:, 1].to_numpy(float), outputs[0]
+        expected = event - Cox().score(outputs, target).residual[0]
+        rows = slice(None, None, -(-len(risk) // SCORED_ROWS))
         score = "concordance", concordance(event[rows], time[rows], risk[rows])
         axes = ["Predicted log hazard ratio", f"{outcome.columns[1]}, where the event was seen"]
         seen = event > 0

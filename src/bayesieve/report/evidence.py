@@ -89,10 +89,8 @@ def plot_densities(sieve: Sieve, ax: Axes | None = None) -> Axes:
     portrait, ax = style.portrait_of(sieve), style.axes_for(ax)
     if len(portrait.density_units) == 0:
         return style.nothing_to_show(ax, "No column holds more than a few numbers.")
-    selected, middles = (
-        style.selected_units(sieve)[portrait.density_units],
-        (DENSITY_EDGES[1:] + DENSITY_EDGES[:-1]) / 2,
-    )
+    selected = style.selected_units(sieve)[portrait.density_units]
+    middles = (DENSITY_EDGES[1:] + DENSITY_EDGES[:-1]) / 2
     smooth = np.array(
         [np.convolve(row, [1 / 16, 1 / 4, 3 / 8, 1 / 4, 1 / 16], "same") for row in portrait.densities]
     )

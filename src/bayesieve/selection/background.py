@@ -66,10 +66,8 @@ def outcome_terms(
 
 def outcome_search(dictionary: Dictionary, outputs: int) -> Search:
     """A search of the whole dictionary that goes on until no signal is left."""
-    everything, thresholds = (
-        np.ones(dictionary.features, bool),
-        outcome_thresholds(dictionary.searched, outputs),
-    )
+    everything = np.ones(dictionary.features, bool)
+    thresholds = outcome_thresholds(dictionary.searched, outputs)
     return Search(dictionary, everything, thresholds, 300, scans=8, product_targets=outputs, all_pairs=True)
 
 

@@ -45,10 +45,8 @@ def examine(
     testable = bool(main.any() and span.spare >= 3 and np.mean(target**2) >= 1e-10)
     leading = main[main.any(axis=1).argmax()] * target[0]
     partners = first.partners if first else _partners(background, model, leading)
-    pairs, shared = (
-        _pair_contrasts(background, span, model.tested[0], partners),
-        _set_contrasts(background, model, span),
-    )
+    pairs = _pair_contrasts(background, span, model.tested[0], partners)
+    shared = _set_contrasts(background, model, span)
 
     tally = Tally([], [], [], [], [], problem.loss_saved(reduced, full) * problem.rows, problem.rows)
     for values, fitted, gain in zip(target, reduced, gains, strict=True):

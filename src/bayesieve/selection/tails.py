@@ -51,10 +51,8 @@ class Sums(NamedTuple):
         concentration = np.maximum(self.concentration, 0) / np.maximum(self.weight, 1) ** 2
         # The rows' own scatter about the fitted contrast overrules the strata wherever it is larger.
         z = self.total / np.sqrt(np.maximum(modelled, self.scatter) * (1 + 2.5 * concentration))
-        skewness, kurtosis = (
-            self.cumulants[1] / (modelled**1.5 + TINY),
-            self.cumulants[2] / (modelled**2 + TINY),
-        )
+        skewness = self.cumulants[1] / (modelled**1.5 + TINY)
+        kurtosis = self.cumulants[2] / (modelled**2 + TINY)
         scores = np.minimum(np.abs(z), np.abs(heavy_tailed_score(z, skewness, kurtosis)))
         scores = np.minimum(scores, self._cluster_scores()) if len(self.sizes) else scores
         return np.maximum(scores - bias, 0)
@@ -117,11 +115,9 @@ class Residual:
         work *= work
         work *= squares
         work /= np.maximum(np.subtract(self.spare, squares, out=squares), 0.02, out=squares)
-        covariance, parts, sizes = (
-            np.zeros((len(total),) * 2 if jointly else (0, 0)),
-            contrasts[:, :0].copy(),
-            np.zeros(0),
-        )
+        covariance = np.zeros((len(total),) * 2 if jointly else (0, 0))
+        parts = contrasts[:, :0].copy()
+        sizes = np.zeros(0)
         if self.clusters is not None:
             parts = self.clusters.in_bins(self._cluster_parts(contrasts))
             sizes = self.clusters.in_bins(self.clusters.sizes[None].astype(float))[0]

@@ -94,10 +94,8 @@ def _try(
 def _modelled(
     background: Background, columns: list[int], tested: Indices, rows: Mask, first: Trial | None
 ) -> tuple[Background, ColumnModel, Mask]:
-    view, (tangle, known) = (
-        background.on(rows),
-        (first.tangle, first.readings.terms) if first else (None, None),
-    )
+    view = background.on(rows)
+    tangle, known = (first.tangle, first.readings.terms) if first else (None, None)
     model = model_column(view, tested, columns, tangle, known=known)
     complete = complete_rows(view, model)
     if complete.all():

@@ -52,10 +52,8 @@ def fit_ensemble(
         found = admit(problem, terms)
         feature = np.union1d(found, [0])
         rows = max(problem.rows, TRAINING_CELLS // max(len(found), WIDTHS[0]))
-        problem, sets = (
-            batches.of_features(slice(rows), feature),
-            [np.searchsorted(feature, found)] * len(members),
-        )
+        problem = batches.of_features(slice(rows), feature)
+        sets = [np.searchsorted(feature, found)] * len(members)
     lessons = [Lesson(sets[m], fold[: problem.rows] != m, problem.target) for m in members]
     trained, frames = train_members(problem, lessons, problem.likelihood, recipe, rng, report)
     return Ensemble(trained, fold, trace_of(frames, sets[0], recipe.architecture.prior)).renumbered(feature)

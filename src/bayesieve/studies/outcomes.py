@@ -86,10 +86,8 @@ def curves(curved: bool, rng: Generator, n: int = 400) -> Replicate:
     modes = np.cos(np.pi * np.arange(8)[:, None] * grid) / (1 + np.arange(8))[:, None]
     paths = autoregressive(rng, 6, 8 * n, 0.4).reshape(6, n, 8) @ modes
     ordinary = rng.standard_normal((n, 10))
-    first, second = (
-        paths[0][:, 10:16].mean(axis=1),
-        paths[3][:, :5].mean(axis=1) - paths[3][:, -5:].mean(axis=1),
-    )
+    first = paths[0][:, 10:16].mean(axis=1)
+    second = paths[3][:, :5].mean(axis=1) - paths[3][:, -5:].mean(axis=1)
     effects = 0.4 * first**2 + 0.7 * np.abs(second) if curved else 0.25 * first + 0.25 * second
     y = effects + 0.25 * ordinary[:, 0] + rng.standard_normal(n)
     seen = paths + 0.05 * rng.standard_normal(paths.shape)

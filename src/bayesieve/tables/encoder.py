@@ -142,10 +142,8 @@ class Encoder:
         """The listed features of new rows, for prediction: (features, rows) in float64."""
         values = np.empty((len(features), table.rows))
         for part in self.parts_of(features):
-            cells, wanted = (
-                part.cells(table),
-                (part.features.start <= features) & (features < part.features.stop),
-            )
+            cells = part.cells(table)
+            wanted = (part.features.start <= features) & (features < part.features.stop)
             if isinstance(cells, pd.Series):
                 cells = with_parsed_text(cells, text=part.coder.kind == "category")
             values[wanted] = part.coder.encode(cells)[features[wanted] - part.features.start]
