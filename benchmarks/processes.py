@@ -4,12 +4,21 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 BAYESIEVE = ["-m", "bayesieve"]
+# A child's peak memory starts at its parent's, so a small process stands between.
+WATCHER = """
+import resource, subprocess, sys, time
+if cap := int(sys.argv[1]):
+    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+start = time.perf_counter()
+code = subprocess.call([sys.executable, *sys.argv[2:]])
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print("\\n", code, time.perf_counter() - start, peak, file=sys.stderr)
+"""
 
 
 class Process(NamedTuple):
@@ -20,25 +29,16 @@ class Process(NamedTuple):
 
 def python(*arguments, cold=False, status=0, cap=None):
     """`cold` gives it an empty compilation cache. `cap` is the bytes of data that the system allows it."""
-
-    def limit():
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
-
-    with TemporaryDirectory() as cache, TemporaryFile() as output, TemporaryFile() as errors:
+    with TemporaryDirectory() as cache:
         environment = os.environ | ({"JAX_COMPILATION_CACHE_DIR": cache} if cold else {})
-        line, start = [sys.executable, *map(str, arguments)], time.perf_counter()
-        process = subprocess.Popen(
-            line, stdout=output, stderr=errors, env=environment, preexec_fn=cap and limit
-        )
-        _, code, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(code)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode != status:
-            raise RuntimeError(f"{line} failed:\n{errors.read().decode()[-2000:]}")
-        return Process(seconds, usage.ru_maxrss * 1024 / 1e6, output.read())
+        if cap:  # the cap counts what is only reserved, and Arrow's own allocator reserves a gigabyte
+            environment["ARROW_DEFAULT_MEMORY_POOL"] = "system"
+        line = [sys.executable, "-c", WATCHER, *map(str, (cap or 0, *arguments))]
+        done = subprocess.run(line, capture_output=True, env=environment, check=True)
+    code, seconds, kilobytes = map(float, done.stderr.splitlines()[-1].split())
+    if code != status:
+        raise RuntimeError(f"{arguments} failed:\n{done.stderr.decode()[-2000:]}")
+    return Process(seconds, kilobytes * 1024 / 1e6, done.stdout)
 
 
 def workload(name, rows, columns=100, calls=1, *folder, cold=True):

@@ -96,13 +96,14 @@ def scale(run):
     rows = {}
     for n, p in [(100_000, 100), (1_000_000, 100), (2000, 5001), (2000, 50_000)]:
         result = workload("array", n, p)
+        print(n, p, result, flush=True)
         rows[f"{n:,} × {p:,} in memory"] = (
             4 * n * p,
             result["seconds"][0],
             result["megabytes"],
             result["found"],
         )
-    n, p, cap = 2_000_000, 240, 1_800_000_000
+    n, p, cap = 2_200_000, 240, 2_000_000_000
     with TemporaryDirectory() as folder:
         file, rng = Path(folder) / "table.parquet", np.random.default_rng(0)
         names = [*map(str, range(p)), "y"]
