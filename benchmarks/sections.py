@@ -123,7 +123,7 @@ def large(run):
         for name in ("tight-proxies", "index-proxies")
     }
     chosen["liang, 500 × 6,000"] = partial(SCENARIOS["liang"], p=6000)
-    return _error_rates(run(chosen, SIEVE, 25, LEVELS))
+    return _error_rates(run(chosen, SIEVE, 20, LEVELS))
 
 
 def real_columns(run):

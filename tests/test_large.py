@@ -19,6 +19,7 @@ from bayesieve.studies.methods import SieveMethod, selected_sets
 from bayesieve.studies.scoring import Answer, score
 from bayesieve.tables import encoder, parquet
 from bayesieve.tables.spool import Spool
+from bayesieve.threads import each
 
 
 @pytest.fixture
@@ -133,6 +134,12 @@ def test_replicates_that_train_together_find_what_they_find_alone(monkeypatch):
     )
     pd.testing.assert_frame_equal(study().drop(columns="seconds"), alone.drop(columns="seconds"))
     assert max(sizes) > 1
+
+
+def test_threads_keep_the_order_and_pass_on_an_error():
+    assert each(pow, range(50), [2] * 50, threaded=True) == [k * k for k in range(50)]
+    with pytest.raises(ZeroDivisionError):
+        each(divmod, [1] * 50, range(-25, 25), threaded=True)
 
 
 def test_a_failure_in_shared_training_reaches_the_caller(monkeypatch):

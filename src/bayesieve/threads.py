@@ -1,5 +1,6 @@
 """Share independent pieces of NumPy work between the cores that its linear algebra is allowed."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -22,5 +23,20 @@ def each(work: Callable[..., Result], *items: Iterable[Any], threaded: bool) -> 
     cores = max((library["num_threads"] for library in _blas().info()), default=1) if threaded else 1
     if cores == 1:
         return list(map(work, *items))
-    with _blas().limit(limits=1), ThreadPoolExecutor(min(cores, MOST_THREADS)) as pool:
-        return list(pool.map(work, *items))
+    pieces, results = enumerate(list(zip(*items, strict=True))), dict[int, Result]()
+
+    def drain() -> None:
+        try:
+            for index, arguments in pieces:
+                results[index] = work(*arguments)
+        finally:
+            deque(pieces, maxlen=0)  # after an error, nobody starts another piece
+
+    # The caller works too: each further thread keeps a heap of its own, as large as its temporaries.
+    helpers = min(cores, MOST_THREADS) - 1
+    with _blas().limit(limits=1), ThreadPoolExecutor(helpers) as pool:
+        helping = [pool.submit(drain) for _ in range(helpers)]
+        drain()
+        for helper in helping:
+            helper.result()
+    return [results[index] for index in range(len(results))]
