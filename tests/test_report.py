@@ -84,9 +84,9 @@ def test_the_report_sorts_in_a_browser_with_no_error_and_no_request(hostile, tmp
             place = page.locator("th").all_inner_texts().index(heading)
             return page.locator(f"td:nth-child({place + 1})").all_inner_texts()
 
-        rising = [float(text) for text in sorted_by("p-value")]
-        assert rising == sorted(rising)
-        assert [float(text) for text in sorted_by("p-value")] == rising[::-1] != rising
+        rising, falling = sorted_by("p-value"), sorted_by("p-value")
+        assert rising.pop() == falling.pop() == ""  # the column that was set aside
+        assert rising == sorted(rising, key=float) == falling[::-1] != falling
         assert [name for name in sorted_by("Column") if name.startswith("n")] == ["n1", "n9", "n10"]
         assert HOSTILE[0] in sorted_by("Column")
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
