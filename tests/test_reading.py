@@ -225,3 +225,10 @@ def test_any_bytes_give_a_table_or_a_clear_error(tmp_path_factory, content):
     except SieveError as error:
         outcome = len(str(error)) > 10
     assert outcome
+
+
+def test_a_row_of_dashes_below_the_header_is_no_row_of_data(tmp_path):
+    (tmp_path / "t.csv").write_text("id,dose,age\n,-,-\na,1.5,40\nb,-,50\n")
+    table = read_table(tmp_path / "t.csv")
+    assert list(table["id"]) == ["a", "b"]
+    assert "dashes" in table.attrs["notes"][0]

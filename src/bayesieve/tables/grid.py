@@ -78,6 +78,9 @@ def find_table(grid: Grid, header: bool | None, skip: int | None) -> tuple[list[
         raise SieveError(f"has more names on line {grid.lines[first]} than the {len(names)} fields below it.")
 
     keep = np.arange(len(grid.lines)) >= first + has_header
+    if has_header and len(names) > 1 and len(top) > first + 1 and set("".join(top[first + 1])) <= set("-–—"):
+        notes.append(f"Skipped the row of dashes below the header, on line {grid.lines[first + 1]}.")
+        keep[first + 1] = False
     if not keep.any():
         raise SieveError("has a header and no rows.")
     if (comments := _comments(grid) & keep).any():
