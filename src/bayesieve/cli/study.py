@@ -90,16 +90,17 @@ def study(
             cluster=cluster,
             progress=progress,
         )
-    write(table if each else studies.summarise(table), format)
+    summary = studies.summarise(table)
+    write(table if each else summary, format)
     if out:
         from bayesieve.container import write_atomically
         from bayesieve.report import write_study_report
 
         check_free(files, overwrite)
         out.mkdir(parents=True, exist_ok=True)
-        write_atomically(files[1], as_csv(studies.summarise(table)).encode())
+        write_atomically(files[1], as_csv(summary).encode())
         write_atomically(files[2], as_csv(table).encode())
-        write_study_report(table, files[0], command=command_line())
+        write_study_report(summary, files[0], command=command_line())
 
 
 def _resolve(name: str) -> Any:
