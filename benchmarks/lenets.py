@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from shared_data import FOLDER
 
-from bayesieve import container, load
+from bayesieve import load
+from bayesieve.storage import container
 
 MNIST = FOLDER / "mnist" / "mnist.npz"
 RESULTS = Path(__file__).parent / "runs" / "lenets"

@@ -7,7 +7,7 @@ import pandas as pd
 import statsmodels.api as sm
 from scipy import stats
 
-from bayesieve.selection.multiplicity import q_values
+from bayesieve.stats.multiplicity import q_values
 from bayesieve.studies import Answer
 
 CURVE_COMPONENTS = 5

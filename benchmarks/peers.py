@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import scale
 
 from bayesieve.network.priors.normal_jeffreys import K1, K2, K3
-from bayesieve.selection.multiplicity import q_values
+from bayesieve.stats.multiplicity import q_values
 from bayesieve.studies import Answer
 
 

@@ -16,10 +16,11 @@ from prediction import prediction
 
 from bayesieve import SieveRegressor
 from bayesieve.studies import SCENARIOS, planted, simulate
-from bayesieve.studies.messy import MESSY
-from bayesieve.studies.outcomes import OUTCOMES
-from bayesieve.studies.scenarios import autoregressive, replicate
-from bayesieve.studies.stress import STRESS
+from bayesieve.studies.replicate import replicate
+from bayesieve.studies.scenarios.benchmarks import autoregressive
+from bayesieve.studies.scenarios.messy import MESSY
+from bayesieve.studies.scenarios.outcomes import OUTCOMES
+from bayesieve.studies.scenarios.stress import STRESS
 
 LEVELS = (0.05, 0.1, 0.2)
 TARGETS = {

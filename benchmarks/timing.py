@@ -12,9 +12,9 @@ from pyarrow import parquet
 from workloads import friedman32, variant
 
 from bayesieve import read_table
-from bayesieve.tables.encoder import Encoder
-from bayesieve.tables.lazy import Table
-from bayesieve.tables.roles import Roles
+from bayesieve.encoding.encoder import Encoder
+from bayesieve.encoding.roles import Roles
+from bayesieve.io.table import Table
 
 # Scenario, rows, columns, the call that counts, the ratio to reach. Each second line is a neighbouring size.
 AGAINST_DART = [
@@ -199,7 +199,7 @@ def _reading(rows=1_000_000):
 
 def _training_rate():
     """Only the matrix products count: two for each layer, forwards, and twice that backwards."""
-    from bayesieve.network.likelihoods import Gaussian
+    from bayesieve.families.continuous import Gaussian
     from bayesieve.network.model import start_member
     from bayesieve.network.recipe import Recipe
     from bayesieve.network.training import TrainingRows, train

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 import bayesieve
-import bayesieve.estimators.fitting  # JAX is imported before any clock starts, for the peers too
+import bayesieve.fitting.steps  # JAX is imported before any clock starts, for the peers too
 from bayesieve.studies import SCENARIOS, Replicate, run_study, simulate
 from bayesieve.studies.methods import SieveMethod
 from bayesieve.studies.original import original
-from bayesieve.studies.scenarios import liang
+from bayesieve.studies.scenarios.benchmarks import liang
 
 SEED = 1000
 

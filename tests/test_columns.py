@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from bayesieve import SieveClassifier, SieveError, SieveRegressor
+from bayesieve.encoding.kinds import fit_coder
+from bayesieve.fitting.copies import original_rows
 from bayesieve.studies import simulate
-from bayesieve.tables.copies import original_rows
-from bayesieve.tables.kinds import fit_coder
 
 ROWS = 600
 

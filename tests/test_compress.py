@@ -10,10 +10,10 @@ from sklearn.datasets import load_digits
 from sklearn.neural_network import MLPRegressor
 
 from bayesieve import SieveError, compress, load
+from bayesieve.compression.examples import read_examples
 from bayesieve.compression.schedule import STAGES
 from bayesieve.compression.shrinking import Shrinking
 from bayesieve.compression.starts import as_network, random_weights
-from bayesieve.estimators.examples import read_examples
 from bayesieve.network.layers import LayerNoise
 from bayesieve.network.model import sample_network
 from bayesieve.network.recipe import Recipe

@@ -3,7 +3,7 @@
 import pytest
 
 from bayesieve import SieveRegressor
-from bayesieve.selection import neighbourhoods
+from bayesieve.selection.nuisance import neighbourhoods
 from bayesieve.studies import run_study, simulate
 
 # Scenario: (replicates, the least power). Bars sit below the full study's figures by their noise.

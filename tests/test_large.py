@@ -9,16 +9,17 @@ import pytest
 from scipy import stats
 
 from bayesieve import SieveRegressor, open_parquet
+from bayesieve.encoding import encoder
+from bayesieve.encoding.spool import Spool
+from bayesieve.io.formats import parquet
 from bayesieve.network import training
 from bayesieve.network.sharing import side_by_side
-from bayesieve.selection import batches
-from bayesieve.selection.span import Span
-from bayesieve.selection.tails import Residual, pooled
+from bayesieve.selection.search import batches
+from bayesieve.stats.projection import Projection
+from bayesieve.stats.scores import Residual, pooled
 from bayesieve.studies import run_study, simulate
 from bayesieve.studies.methods import SieveMethod, selected_sets
 from bayesieve.studies.scoring import Answer, score
-from bayesieve.tables import encoder, parquet
-from bayesieve.tables.spool import Spool
 from bayesieve.threads import each
 
 
@@ -30,7 +31,7 @@ def small_batches(monkeypatch):
 
 
 def test_sums_over_batches_give_the_score_of_a_regression_with_an_intercept_for_each():
-    rng, span = np.random.default_rng(0), Span.of_constant(np.ones(3000))
+    rng, span = np.random.default_rng(0), Projection.of_constant(np.ones(3000))
     x = rng.normal(size=(3, 1, 3000))
     y = 0.03 * x + rng.normal(size=x.shape) + np.arange(3)[:, None, None]
     first, second, third = (

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from bayesieve.network.likelihoods import Bernoulli, Categorical, Cox, Gaussian, NegativeBinomial
-from bayesieve.network.likelihoods.counts import LEAST_DISPERSION
+from bayesieve.families.classes import Bernoulli, Categorical
+from bayesieve.families.continuous import Gaussian
+from bayesieve.families.counts import LEAST_DISPERSION, NegativeBinomial
+from bayesieve.families.survival import Cox
 
 RNG = np.random.default_rng(0)
 OUTPUTS = RNG.normal(size=(3, 60))

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayesieve import SieveError, read_table
-from bayesieve.tables import bulk, sources
+from bayesieve.io import sources
+from bayesieve.io.formats import bulk
 
 
 def example(rows=30, seed=0):
@@ -81,8 +82,8 @@ FORMS = {
     ),
     "aligned": TABLE.to_csv(index=False, sep=" ", na_rep="NA").replace(" 20", "   20"),
     "spaces": TABLE.to_csv(index=False, sep="\0", quoting=csv.QUOTE_NONNUMERIC).replace("\0", ", "),
-    "title": "Trial 7, results\nExported today\n\n" + CLEAN,
-    "padded title": "Trial 7,,,,\n,,,,\n" + CLEAN + ",,,,\n\n",
+    "title": "ConditionalTest 7, results\nExported today\n\n" + CLEAN,
+    "padded title": "ConditionalTest 7,,,,\n,,,,\n" + CLEAN + ",,,,\n\n",
     "sep line": "sep=|\n" + TABLE.to_csv(index=False, sep="|"),
     "empty columns": "\n".join(f",{line},," for line in LINES),
     "trailing separator": "\n".join([LINES[0], *(f"{line}," for line in LINES[1:])]),

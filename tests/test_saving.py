@@ -14,7 +14,8 @@ import pandas as pd
 import pytest
 from fitted import KINDS, fitted, new_rows, table
 
-from bayesieve import SieveError, SieveRegressor, container, load
+from bayesieve import SieveError, SieveRegressor, load
+from bayesieve.storage import container
 
 FORMATS = Path(__file__).parent / "formats"
 

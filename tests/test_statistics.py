@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.signal import lfilter
 
-from bayesieve.selection.clusters import Clusters, block_length, is_serial
-from bayesieve.selection.multiplicity import fisher, learned_weights, q_values, simes
-from bayesieve.selection.pursuit import Search, Thresholds, features_in, pursue
-from bayesieve.selection.span import Span
-from bayesieve.selection.tails import Residual, heavy_tailed_score
-from bayesieve.selection.terms import LINE, PRODUCTS, SOFT, SQUARE, Dictionary
+from bayesieve.selection.search.basis import LINE, PRODUCTS, SOFT, SQUARE, Basis
+from bayesieve.selection.search.forward import Search, Thresholds, features_in, forward_select
+from bayesieve.stats.clusters import Clusters, block_length, is_serial
+from bayesieve.stats.multiplicity import fisher, learned_weights, q_values, simes
+from bayesieve.stats.projection import Projection
+from bayesieve.stats.scores import Residual, heavy_tailed_score
 
 p_lists = st.lists(st.floats(0, 1), min_size=1, max_size=30).map(np.array)
 seeds = st.integers(0, 2**32 - 1)
@@ -59,7 +59,7 @@ def test_saddlepoint_matches_the_exact_tail(a, b, z):
 
 @pytest.mark.parametrize("carriers", [3, 20, 300])
 def test_scores_hold_their_level_on_skewed_noise(carriers):
-    rng, span = np.random.default_rng(carriers), Span.of_constant(np.ones(600))
+    rng, span = np.random.default_rng(carriers), Projection.of_constant(np.ones(600))
     scores = []
     for _ in range(40):
         contrasts = span.residual((rng.random((300, 600)).argsort(axis=1) < carriers).astype(float))
@@ -72,7 +72,7 @@ def test_scores_hold_their_level_on_skewed_noise(carriers):
 
 def test_cluster_scores_are_a_t_test_of_cluster_sums():
     rng, clusters = np.random.default_rng(0), Clusters(np.arange(400) // 10)
-    span = Span.of_constant(np.ones(400))
+    span = Projection.of_constant(np.ones(400))
     contrast = np.tile([1.0, -1.0], 200)[None] / 20
     values = span.residual(
         contrast * 20 * rng.normal(0.4, 1, 40)[clusters.labels] + 0.1 * rng.normal(size=400)
@@ -96,7 +96,7 @@ def test_span_residuals_are_weighted_least_squares(seed, count):
     rng = np.random.default_rng(seed)
     x, y, scale = rng.normal(size=(count, 40)), rng.normal(size=40), rng.uniform(0.3, 2, 40)
     span = (
-        Span.of_constant(np.ones(40))
+        Projection.of_constant(np.ones(40))
         .extended(np.vstack([x, x[:1] - 2 * x[-1:], np.zeros(40)]))
         .reweighted(scale)
     )
@@ -110,13 +110,13 @@ def test_span_residuals_are_weighted_least_squares(seed, count):
 def test_scans_agree_with_the_terms_that_they_stand_for():
     rng = np.random.default_rng(0)
     values = np.vstack([rng.integers(2, size=200), rng.normal(size=(3, 200))]).astype(np.float32)
-    dictionary, residual = Dictionary.of(values), rng.normal(size=200)
-    assert list(dictionary.curved) == [False, True, True, True]
-    single = dictionary.evaluate([(SQUARE, 2)])[0] @ residual / np.linalg.norm(residual)
-    assert dictionary.single_scores(residual[None])[SQUARE, 2, 0] == pytest.approx(single, abs=1e-4)
-    scores = dictionary.product_scores(residual, np.array([3]))
+    basis, residual = Basis.of(values), rng.normal(size=200)
+    assert list(basis.curved) == [False, True, True, True]
+    single = basis.evaluate([(SQUARE, 2)])[0] @ residual / np.linalg.norm(residual)
+    assert basis.single_scores(residual[None])[SQUARE, 2, 0] == pytest.approx(single, abs=1e-4)
+    scores = basis.product_scores(residual, np.array([3]))
     for kind, (own, other) in enumerate(PRODUCTS):
-        product, partner = dictionary.evaluate([(own, 1, other, 3), (other, 3)])
+        product, partner = basis.evaluate([(own, 1, other, 3), (other, 3)])
         assert scores[kind, 1, 0] == pytest.approx(
             product @ residual / np.linalg.norm(partner * residual), abs=1e-4
         )
@@ -125,7 +125,7 @@ def test_scans_agree_with_the_terms_that_they_stand_for():
 def test_a_focused_dictionary_scores_its_features_alike_and_no_others():
     rng = np.random.default_rng(0)
     values = rng.integers([[2], [9], [2], [50], [7]], size=(5, 200)).astype(np.float32)
-    whole, residual, near = Dictionary.of(values), rng.normal(size=200), np.array([1, 2, 4])
+    whole, residual, near = Basis.of(values), rng.normal(size=200), np.array([1, 2, 4])
     ranks = np.cos((stats.rankdata(values[1]) - 0.5) * np.pi / 200)
     np.testing.assert_allclose(whole.take(SOFT, 1), stats.zscore(ranks), atol=1e-5)
     for scan in (
@@ -140,13 +140,13 @@ def test_pursuit_finds_a_product_with_no_main_effect_and_skips_what_is_forbidden
     rng = np.random.default_rng(0)
     x = rng.standard_normal((200, 600), dtype=np.float32)
     y = (x[5] - x[7] ** 2 + x[50] * x[150] + 0.5 * rng.standard_normal(600))[None]
-    search = Search(Dictionary.of(x), np.ones(200, bool), Thresholds(25, 25, 35), 20, scans=4, all_pairs=True)
-    start = Span.of_constant(np.ones(600))
-    span, found = pursue(search, start, y, [])
+    search = Search(Basis.of(x), np.ones(200, bool), Thresholds(25, 25, 35), 20, scans=4, all_pairs=True)
+    start = Projection.of_constant(np.ones(600))
+    span, found = forward_select(search, start, y, [])
     assert {(LINE, 5), (SQUARE, 7), (LINE, 50, LINE, 150)} <= set(found)
     assert set(features_in(found)) == {5, 7, 50, 150}
     assert span.residual(y).std() < 0.55
-    assert set(pursue(replace(search, allowed=np.arange(200) != 50), start, y, [])[1]) == {
+    assert set(forward_select(replace(search, allowed=np.arange(200) != 50), start, y, [])[1]) == {
         (LINE, 5),
         (SQUARE, 7),
     }

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from bayesieve import SieveCounts, SieveError, SieveRegressor, SieveSurvival
+from bayesieve.encoding.curve import grid_of
 from bayesieve.estimators.survival import concordance
 from bayesieve.studies import simulate
-from bayesieve.tables.curves import grid_of
 
 
 @pytest.fixture

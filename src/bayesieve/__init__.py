@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from bayesieve.estimators.regressor import SieveRegressor
     from bayesieve.estimators.saving import load
     from bayesieve.estimators.survival import SieveSurvival
-    from bayesieve.tables.parquet import open_parquet
-    from bayesieve.tables.reading import read_table
+    from bayesieve.io.formats.parquet import open_parquet
+    from bayesieve.io.reading import read_table
 
 __all__ = [
     "CompressedNetwork",
@@ -38,8 +38,8 @@ _MODULES = {
     "CompressedNetwork": "estimators.compressed",
     "compress": "estimators.compressing",
     "load": "estimators.saving",
-    "open_parquet": "tables.parquet",
-    "read_table": "tables.reading",
+    "open_parquet": "io.formats.parquet",
+    "read_table": "io.reading",
 }
 
 

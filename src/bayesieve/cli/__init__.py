@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
 
-from bayesieve.cli.compress import compress
-from bayesieve.cli.export import export
+from bayesieve.cli.commands.compress import compress
+from bayesieve.cli.commands.export import export
+from bayesieve.cli.commands.original import original
+from bayesieve.cli.commands.predict import predict
+from bayesieve.cli.commands.select import select
+from bayesieve.cli.commands.simulate import simulate
+from bayesieve.cli.commands.study import study
 from bayesieve.cli.files import ARGUMENTS
-from bayesieve.cli.original import original
-from bayesieve.cli.predict import predict
-from bayesieve.cli.select import select
-from bayesieve.cli.simulate import simulate
-from bayesieve.cli.study import study
 from bayesieve.cli.terminal import say
 from bayesieve.errors import SieveError
 

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 
 from bayesieve.cli.reading import Reading
+from bayesieve.encoding.pixels import Pixels
 from bayesieve.errors import SieveError
 from bayesieve.estimators.compressed import CompressedNetwork
 from bayesieve.estimators.saving import Model
-from bayesieve.tables.arrays import is_npz, read_examples
-from bayesieve.tables.names import find_column
-from bayesieve.tables.pixels import Pixels
-from bayesieve.tables.reading import source_label
+from bayesieve.io.formats.arrays import is_npz, read_examples
+from bayesieve.io.names import find_column
+from bayesieve.io.reading import source_label
 
 
 def read_new_rows(

@@ -8,11 +8,11 @@ import pandas as pd
 
 from bayesieve.cli.reading import Reading
 from bayesieve.cli.terminal import say
+from bayesieve.encoding.kinds import kind_of
 from bayesieve.errors import SieveError
-from bayesieve.tables.kinds import kind_of
-from bayesieve.tables.lazy import Table
-from bayesieve.tables.names import find_column, plain, with_one_spelling
-from bayesieve.tables.reading import source_label
+from bayesieve.io.names import find_column, plain, with_one_spelling
+from bayesieve.io.reading import source_label
+from bayesieve.io.table import Table
 
 
 @dataclass(frozen=True)

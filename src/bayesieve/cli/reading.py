@@ -12,7 +12,7 @@ from bayesieve.cli.terminal import say
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bayesieve.tables.lazy import Table
+    from bayesieve.io.table import Table
 
 
 @Parameter(name="*", group="Reading the file (each is inferred unless given)")
@@ -60,8 +60,8 @@ class Reading:
 
     def read(self, file: str, only: Callable[[list[str]], dict[str, bool]] | None = None) -> "pd.DataFrame":
         """Read the file, and say what was read. `attrs["notes"]` keeps what was said."""
-        from bayesieve.tables.parquet import is_large_parquet, open_parquet
-        from bayesieve.tables.reading import read_table
+        from bayesieve.io.formats.parquet import is_large_parquet, open_parquet
+        from bayesieve.io.reading import read_table
 
         if only is not None and is_large_parquet(file):
             wanted = only(open_parquet(file).names)
@@ -74,8 +74,8 @@ class Reading:
 
     def open(self, file: str) -> tuple["Table", list[str], list[str]]:
         """The table, the file's whole header, and what was said. A large Parquet file stays on disk."""
-        from bayesieve.tables.lazy import Table
-        from bayesieve.tables.parquet import is_large_parquet, open_parquet
+        from bayesieve.io.formats.parquet import is_large_parquet, open_parquet
+        from bayesieve.io.table import Table
 
         if not is_large_parquet(file):
             frame = self.read(file)
@@ -90,8 +90,8 @@ class Reading:
 
 
 def _said(file: str, rows: int, form: str, kinds: list[str], notes: list[str]) -> list[str]:
-    from bayesieve.tables.kinds import describe_kinds
-    from bayesieve.tables.reading import source_label
+    from bayesieve.encoding.kinds import describe_kinds
+    from bayesieve.io.reading import source_label
 
     notes = [f"Read {rows:,} rows from {source_label(file)} ({form}): {describe_kinds(kinds)}.", *notes]
     for note in notes:

@@ -2,7 +2,7 @@
 
 from bayesieve.cli.output import as_text
 from bayesieve.estimators.base import Sieve
-from bayesieve.estimators.display import STAND_INS, chosen, headline
+from bayesieve.summaries.display import STAND_INS, chosen, headline
 
 NOTABLE_INTERACTION = 0.01  # share of the prediction's variance
 SHOWN_INTERACTIONS = 5

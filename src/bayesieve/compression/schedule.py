@@ -11,8 +11,8 @@ import numpy as np
 from bayesieve.arrays import Floats
 from bayesieve.compression.packing import MOST_LEVEL, Grid
 from bayesieve.compression.shrinking import Shrinking
+from bayesieve.families.base import Likelihood
 from bayesieve.network.layers import Layer
-from bayesieve.network.likelihoods import Likelihood
 from bayesieve.network.priors import Normal
 from bayesieve.network.recipe import Architecture, KLWeights, Recipe
 from bayesieve.network.training import Report, TrainingRows, train
@@ -35,7 +35,7 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Course:
+class Schedule:
     """What a network is to learn, and how small it is to become."""
 
     inputs: Floats  # (rows, features)

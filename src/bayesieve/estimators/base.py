@@ -13,8 +13,11 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.estimators.effects import Probing
-from bayesieve.estimators.inputs import (
+from bayesieve.encoding.roles import Roles
+from bayesieve.families.base import Likelihood
+from bayesieve.fitting.sample import training_sample
+from bayesieve.fitting.settings import check_settings, seeded
+from bayesieve.io.frames import (
     as_table,
     header_of,
     is_frame,
@@ -22,18 +25,15 @@ from bayesieve.estimators.inputs import (
     names_read,
     with_parsed_columns,
 )
-from bayesieve.estimators.portrait import HeldOut
-from bayesieve.estimators.results import Results
-from bayesieve.estimators.settings import check_settings, seeded
-from bayesieve.estimators.training_rows import training_sample
-from bayesieve.network.likelihoods import Likelihood
+from bayesieve.io.limits import check_size
+from bayesieve.io.table import Table
 from bayesieve.network.recipe import Recipe
-from bayesieve.tables.lazy import Table
-from bayesieve.tables.limits import check_size
-from bayesieve.tables.roles import Roles
+from bayesieve.summaries.effects import PartialDependence
+from bayesieve.summaries.plots import HeldOut
+from bayesieve.summaries.results import Results
 
 if TYPE_CHECKING:
-    from bayesieve.estimators.fitting import Fit
+    from bayesieve.fitting.steps import Fit
 
 Unexplained = Callable[[Floats], Floats]  # the spread that a regression leaves of each of some targets
 
@@ -130,7 +130,7 @@ class Sieve(SelectorMixin, BaseEstimator):
 
         `sample_weight` is a frequency. `cluster` says whose each row is: labels, or a column of X.
         """
-        from bayesieve.estimators.fitting import Fitting  # loads JAX, which prediction does without
+        from bayesieve.fitting.steps import Fitting  # loads JAX, which prediction does without
 
         settings = self.get_params(deep=False)
         check_settings(settings)
@@ -152,11 +152,11 @@ class Sieve(SelectorMixin, BaseEstimator):
         self._encoder = fitting.encoder
         target, self._likelihood = self._encode_outcome(sample.outcome, fitting.unexplained)
         fit = fitting.run(target, self._likelihood)
-        self.networks_, first = fit.networks, fit.background
+        self.networks_, first = fit.networks, fit.outcome_model
         outputs, held_out = self._calibrate(fit, sample.outcome.iloc[fitting.order[: first.problem.rows]])
         inputs = [first.problem.values[member.network.features] for member in first.ensemble.members]
         self._results = fitting.results(
-            fit, Probing(self.networks_, inputs, self._expected), outputs, held_out
+            fit, PartialDependence(self.networks_, inputs, self._expected), outputs, held_out
         )
         return self
 
@@ -237,7 +237,7 @@ class Sieve(SelectorMixin, BaseEstimator):
     def _repr_html_inner(self) -> str:
         if not self.__sklearn_is_fitted__():
             return super()._repr_html_inner()
-        from bayesieve.estimators.display import as_html
+        from bayesieve.summaries.display import as_html
 
         return as_html(self)
 

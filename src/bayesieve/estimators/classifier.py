@@ -8,12 +8,13 @@ from sklearn.base import ClassifierMixin
 
 from bayesieve.arrays import Floats
 from bayesieve.estimators.base import Sieve, Unexplained
-from bayesieve.estimators.inputs import as_classes, as_target
-from bayesieve.estimators.portrait import HeldOut
-from bayesieve.network.likelihoods import Bernoulli, Categorical, Likelihood
+from bayesieve.families.base import Likelihood
+from bayesieve.families.classes import Bernoulli, Categorical
+from bayesieve.io.frames import as_classes, as_target
+from bayesieve.summaries.plots import HeldOut
 
 if TYPE_CHECKING:
-    from bayesieve.estimators.fitting import Fit
+    from bayesieve.fitting.steps import Fit
 
 
 class SieveClassifier(ClassifierMixin, Sieve):
@@ -39,7 +40,7 @@ class SieveClassifier(ClassifierMixin, Sieve):
         return (one_hot[1:], Bernoulli()) if len(one_hot) == 2 else (one_hot, Categorical())
 
     def _calibrate(self, fit: "Fit", outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
-        chances, target = self._expected(fit.background.held_out), fit.background.problem.target
+        chances, target = self._expected(fit.outcome_model.held_out), fit.outcome_model.problem.target
         labels = [f"{c:g}" if isinstance(c, float) else str(c) for c in self.classes_[-len(chances) :]]
         names = [f"chance of {outcome.columns[0]} = {label}" for label in labels]
         right = (chances > 0.5) == target if len(chances) == 1 else chances.argmax(0) == target.argmax(0)

@@ -10,11 +10,11 @@ import numpy as np
 from bayesieve.arrays import Floats
 from bayesieve.compression.packing import unpack
 from bayesieve.compression.pruned import PrunedNetwork
+from bayesieve.encoding.encoder import Encoder
+from bayesieve.encoding.pixels import Pixels
 from bayesieve.errors import SieveError
-from bayesieve.estimators.inputs import as_table, is_frame, matched_by_name, names_read
-from bayesieve.network.likelihoods import Categorical
-from bayesieve.tables.encoder import Encoder
-from bayesieve.tables.pixels import Pixels
+from bayesieve.families.classes import Categorical
+from bayesieve.io.frames import as_table, is_frame, matched_by_name, names_read
 
 
 @dataclass(frozen=True)

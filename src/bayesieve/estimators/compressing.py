@@ -11,19 +11,20 @@ import numpy as np
 
 from bayesieve.arrays import Floats
 from bayesieve.compression.bits import layer_bits, paper_rates
-from bayesieve.compression.checkpoints import Checkpoint
+from bayesieve.compression.examples import Examples, read_examples
 from bayesieve.compression.packing import ACTIVATIONS, Packable, pack
 from bayesieve.compression.pruned import PrunedNetwork
-from bayesieve.compression.schedule import Course
+from bayesieve.compression.schedule import Schedule
 from bayesieve.compression.shrinking import Shrinking
 from bayesieve.compression.starts import Weights, as_network, random_weights
 from bayesieve.errors import SieveError
 from bayesieve.estimators.compressed import CompressedNetwork
-from bayesieve.estimators.examples import Examples, read_examples
-from bayesieve.estimators.settings import check_choice, check_count, seeded
-from bayesieve.network.likelihoods import Categorical, Gaussian
+from bayesieve.families.classes import Categorical
+from bayesieve.families.continuous import Gaussian
+from bayesieve.fitting.settings import check_choice, check_count, seeded
+from bayesieve.io.formats.arrays import read_weights
 from bayesieve.network.recipe import PriorName
-from bayesieve.tables.arrays import read_weights
+from bayesieve.storage.checkpoints import Checkpoint
 
 HIDDEN = (300, 100)
 
@@ -87,7 +88,7 @@ def compress(
     if shift and shift >= min(examples.shape[1:], default=0):
         raise SieveError(f"shift={shift} needs images that are larger than that.")
     seed = int(rng.integers(2**31))
-    course = Course(
+    schedule = Schedule(
         examples.inputs,
         examples.target,
         likelihood,
@@ -99,16 +100,16 @@ def compress(
         examples.shape,
         shift,
     )
-    state = Shrinking.start(dense, course.recipe)
-    units, keeper = state.units, checkpoint and Checkpoint.of(checkpoint, course, state)
+    state = Shrinking.start(dense, schedule.recipe)
+    units, keeper = state.units, checkpoint and Checkpoint.of(checkpoint, schedule, state)
     state, stages = keeper.resume(state) if keeper else (state, [])
-    for state, stage in course.stages(state, len(stages), lambda share: report("Training", share)):  # noqa: B020
+    for state, stage in schedule.stages(state, len(stages), lambda share: report("Training", share)):  # noqa: B020
         stages.append(stage)
         if keeper:
             keeper.save(state, stages)
 
     shape, first = state.architecture, len(state.posterior.convolutions)
-    grids = course.on_grid(state, squeeze, lambda share: report("Rounding", share))
+    grids = schedule.on_grid(state, squeeze, lambda share: report("Rounding", share))
     packed = pack(
         Packable(grids, activation, np.array(shape.reads) if first else state.features, shape.images, first)
     )

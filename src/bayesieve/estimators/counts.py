@@ -9,12 +9,13 @@ from sklearn.base import RegressorMixin
 from bayesieve.arrays import Floats
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve, Unexplained
-from bayesieve.estimators.inputs import as_numbers, as_target
-from bayesieve.estimators.portrait import HeldOut
-from bayesieve.network.likelihoods import Likelihood, NegativeBinomial
+from bayesieve.families.base import Likelihood
+from bayesieve.families.counts import NegativeBinomial
+from bayesieve.io.frames import as_numbers, as_target
+from bayesieve.summaries.plots import HeldOut
 
 if TYPE_CHECKING:
-    from bayesieve.estimators.fitting import Fit
+    from bayesieve.fitting.steps import Fit
 
 
 class _Exposed(NamedTuple):
@@ -48,8 +49,8 @@ class SieveCounts(RegressorMixin, Sieve):
         return np.array([counts, exposure / self._unit]), NegativeBinomial()
 
     def _calibrate(self, fit: "Fit", outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
-        name, (counts, exposure) = str(outcome.columns[0]), fit.background.problem.target
-        expected = self._likelihood.mean(fit.background.held_out)[0] * exposure
+        name, (counts, exposure) = str(outcome.columns[0]), fit.outcome_model.problem.target
+        expected = self._likelihood.mean(fit.outcome_model.held_out)[0] * exposure
         score = "R²", float(1 - np.mean((counts - expected) ** 2) / (counts.var() + 1e-300))
         rate = name if (outcome.iloc[:, 1] == 1).all() else f"{name} per unit of exposure"
         return [rate], HeldOut.of([f"Predicted {name}", name], expected, counts, name, score)

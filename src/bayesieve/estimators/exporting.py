@@ -8,17 +8,17 @@ import numpy as np
 
 from bayesieve.arrays import Floats
 from bayesieve.compression.pruned import PrunedNetwork
-from bayesieve.container import write_atomically
+from bayesieve.encoding.encoder import Encoder
+from bayesieve.encoding.numeric import Category
+from bayesieve.encoding.pixels import Pixels
 from bayesieve.errors import SieveError
 from bayesieve.estimators.classifier import SieveClassifier
 from bayesieve.estimators.compressed import CompressedNetwork
 from bayesieve.estimators.counts import SieveCounts
 from bayesieve.estimators.regressor import SieveRegressor
 from bayesieve.estimators.saving import Model
-from bayesieve.selection.warp import Warp
-from bayesieve.tables.columns import Category
-from bayesieve.tables.encoder import Encoder
-from bayesieve.tables.pixels import Pixels
+from bayesieve.families.transforms import TargetTransform
+from bayesieve.storage.container import write_atomically
 
 if TYPE_CHECKING:
     from bayesieve.compression.onnx_graph import Graph
@@ -86,7 +86,7 @@ def _prediction(graph: "Graph", sieve: Any, members: list[str]) -> str:
     return graph.op("Concat", *targets, axis=1)
 
 
-def _unwarped(graph: "Graph", warp: Warp, output: str, shifts: Floats, shares: Floats) -> str:
+def _unwarped(graph: "Graph", warp: TargetTransform, output: str, shifts: Floats, shares: Floats) -> str:
     t = graph.affine(graph.clip(graph.op("Add", output, shifts), *warp.reach), warp.spread, warp.centre)
     if warp.kind == "log":
         t = graph.op("Sub", graph.op("Exp", t), 1.0)

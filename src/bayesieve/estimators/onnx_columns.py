@@ -4,9 +4,9 @@ import numpy as np
 
 from bayesieve.arrays import Floats, Indices
 from bayesieve.compression.onnx_graph import DOUBLE, Graph
-from bayesieve.tables.columns import TAME_LIMIT, Category, Date, Numeric, indicator
-from bayesieve.tables.curves import Curve
-from bayesieve.tables.encoder import Part
+from bayesieve.encoding.curve import Curve
+from bayesieve.encoding.encoder import Part
+from bayesieve.encoding.numeric import TAME_LIMIT, Category, Date, Numeric, indicator
 
 
 def add_features(graph: Graph, parts: list[Part]) -> tuple[str, Indices]:

@@ -7,16 +7,17 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 
 from bayesieve.arrays import Floats
+from bayesieve.encoding.numeric import as_floats
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve, Unexplained
-from bayesieve.estimators.inputs import as_numbers, as_targets
-from bayesieve.estimators.portrait import HeldOut
-from bayesieve.network.likelihoods import Gaussian, Likelihood
-from bayesieve.selection.warp import choose_warp
-from bayesieve.tables.columns import as_floats
+from bayesieve.families.base import Likelihood
+from bayesieve.families.continuous import Gaussian
+from bayesieve.families.transforms import choose_transform
+from bayesieve.io.frames import as_numbers, as_targets
+from bayesieve.summaries.plots import HeldOut
 
 if TYPE_CHECKING:
-    from bayesieve.estimators.fitting import Fit
+    from bayesieve.fitting.steps import Fit
 
 KEPT_RESIDUALS = 5000
 SMEARS = 16
@@ -49,7 +50,7 @@ class SieveRegressor(RegressorMixin, Sieve):
 
     def _encode_outcome(self, outcome: pd.DataFrame, unexplained: Unexplained) -> tuple[Floats, Likelihood]:
         targets = [as_numbers(column) for _, column in outcome.items()]
-        self._warps = [choose_warp(values, unexplained) for values in targets]
+        self._warps = [choose_transform(values, unexplained) for values in targets]
         for name, warp in zip(outcome.columns, self._warps, strict=True):
             if warp.kind != "identity":
                 self.notes_.append(f'"{name}" has a long tail, so it was fitted on the {warp.kind} scale.')
@@ -57,16 +58,16 @@ class SieveRegressor(RegressorMixin, Sieve):
 
     def _calibrate(self, fit: "Fit", outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
         """Intervals come from held-out residuals, since the variational posterior is too narrow."""
-        problem = fit.background.problem
+        problem = fit.outcome_model.problem
         rows = slice(None, None, -(-problem.rows // KEPT_RESIDUALS))
-        residuals = (problem.target - fit.background.held_out)[:, rows]
+        residuals = (problem.target - fit.outcome_model.held_out)[:, rows]
         # Each residual is one member's. Their average errs less, by the variance between members.
-        networks = [member.network for member in fit.background.ensemble.members]
+        networks = [member.network for member in fit.outcome_model.ensemble.members]
         outputs = [network(problem.values[network.features, rows]) for network in networks]
         between = np.var(outputs, axis=0).mean(axis=1) / (np.mean(residuals**2, axis=1) + 1e-300)
         self._residuals = np.sort(residuals) * np.sqrt(1 - np.minimum(between, 0.5))[:, None]
         names = [str(name) for name in outcome.columns]
-        predicted, observed = self._expected(fit.background.held_out)[0], as_floats(outcome.iloc[:, 0])
+        predicted, observed = self._expected(fit.outcome_model.held_out)[0], as_floats(outcome.iloc[:, 0])
         score = "R²", float(1 - np.mean((observed - predicted) ** 2) / (observed.var() + 1e-300))
         return names, HeldOut.of([f"Predicted {names[0]}", names[0]], predicted, observed, names[0], score)
 

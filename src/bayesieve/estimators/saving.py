@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesieve import container
 from bayesieve.compression.pruned import PrunedNetwork
+from bayesieve.encoding.encoder import Encoder
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve
 from bayesieve.estimators.catalogue import ESTIMATORS
 from bayesieve.estimators.compressed import Columns, CompressedNetwork
-from bayesieve.estimators.records import Codec
-from bayesieve.tables.encoder import Encoder
+from bayesieve.storage import container
+from bayesieve.storage.schema import Codec
 
 Model = Sieve | CompressedNetwork
 

@@ -8,12 +8,13 @@ import pandas as pd
 from bayesieve.arrays import Floats
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve, Unexplained
-from bayesieve.estimators.inputs import as_numbers, as_targets
-from bayesieve.estimators.portrait import HeldOut
-from bayesieve.network.likelihoods import Cox, Likelihood
+from bayesieve.families.base import Likelihood
+from bayesieve.families.survival import Cox
+from bayesieve.io.frames import as_numbers, as_targets
+from bayesieve.summaries.plots import HeldOut
 
 if TYPE_CHECKING:
-    from bayesieve.estimators.fitting import Fit
+    from bayesieve.fitting.steps import Fit
 
 FEWEST_EVENTS = 5
 SCORED_ROWS = 2000
@@ -61,7 +62,7 @@ class SieveSurvival(Sieve):
         places = places[:: -(len(places) // MOST_STEPS + 1)][::-1]
         self._times, self._cumulative_hazard = self._times[places], np.r_[0, steps.cumsum()[places]]
 
-        target, outputs = fit.background.problem.target, fit.background.held_out
+        target, outputs = fit.outcome_model.problem.target, fit.outcome_model.held_out
         event, time, risk = target[0], outcome.iloc[:, 1].to_numpy(float), outputs[0]
         expected = event - Cox().score(outputs, target).residual[0]
         rows = slice(None, None, -(-len(risk) // SCORED_ROWS))

@@ -11,8 +11,8 @@ import optax
 from jax import Array
 
 from bayesieve.arrays import AnyArray
+from bayesieve.families.base import Likelihood
 from bayesieve.network.layers import LayerNoise
-from bayesieve.network.likelihoods import Likelihood
 from bayesieve.network.model import Posterior, cap_variance, sample_network, share_gates, weighted_kl
 from bayesieve.network.recipe import Architecture, KLWeights
 

@@ -10,7 +10,7 @@ import optax
 
 from bayesieve.arrays import AnyArray, Floats, Indices
 from bayesieve.errors import SieveError
-from bayesieve.network.likelihoods import Likelihood
+from bayesieve.families.base import Likelihood
 from bayesieve.network.model import Posterior
 from bayesieve.network.priors import Normal
 from bayesieve.network.recipe import Recipe

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from bayesieve.container import write_atomically
 from bayesieve.estimators.base import Sieve
 from bayesieve.report import style
 from bayesieve.report.network import weight_frames
+from bayesieve.storage.container import write_atomically
 
 FRAME_MS, LAST_MS = 300, 2500
 

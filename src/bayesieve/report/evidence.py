@@ -6,9 +6,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from bayesieve.estimators.base import Sieve
-from bayesieve.estimators.portrait import DENSITY_EDGES
 from bayesieve.report import style
 from bayesieve.report.style import BLUE, GREY, RED
+from bayesieve.summaries.plots import DENSITY_EDGES
 
 MOST_ROWS = 30
 RUNNERS_UP = 5

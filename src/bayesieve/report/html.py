@@ -15,8 +15,8 @@ import matplotlib
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bayesieve.container import write_atomically
 from bayesieve.report import style
+from bayesieve.storage.container import write_atomically
 from bayesieve.text import printable, shown
 
 

@@ -10,7 +10,6 @@ import pandas as pd
 
 from bayesieve.arrays import Mask
 from bayesieve.estimators.base import Sieve
-from bayesieve.estimators.display import STAND_INS, headline, readable
 from bayesieve.report import style
 from bayesieve.report.evidence import plot_densities, plot_evidence, plot_stretches
 from bayesieve.report.fit import plot_calibration, plot_fit
@@ -24,6 +23,7 @@ from bayesieve.report.shapes import (
     reach_of,
     selected_shapes,
 )
+from bayesieve.summaries.display import STAND_INS, headline, readable
 from bayesieve.text import shown
 
 MOST_NAMED = 40  # in the opening answer

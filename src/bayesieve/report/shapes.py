@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bayesieve.estimators.base import Sieve
-from bayesieve.estimators.portrait import Shape
+from bayesieve.io.names import find_column
 from bayesieve.report import style
 from bayesieve.report.style import COLOURS, LINES, MARKERS
-from bayesieve.tables.names import find_column
+from bayesieve.summaries.plots import Shape
 from bayesieve.text import shown
 
 MOST_PANELS = 12

@@ -16,7 +16,7 @@ from rich.cells import cell_len, set_cell_size
 from bayesieve.arrays import Mask
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve
-from bayesieve.estimators.portrait import Portrait
+from bayesieve.summaries.plots import PlotSummaries
 from bayesieve.text import printable
 
 # Okabe and Ito's palette. Lines and markers differ in style too.
@@ -137,7 +137,7 @@ def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], columns: 
         text.set(text=short(name, 48 // columns), **text_style(FONT_SIZE - 1))
 
 
-def portrait_of(sieve: Sieve) -> Portrait:
+def portrait_of(sieve: Sieve) -> PlotSummaries:
     portrait = sieve._fitted().portrait
     if portrait is None:
         raise SieveError("This sieve was fitted by version 0.1, which kept nothing for plots. Fit it again.")

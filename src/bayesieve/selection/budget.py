@@ -8,11 +8,11 @@ from bayesieve.arrays import Floats, Indices
 from bayesieve.compression.pruning import trace_of
 from bayesieve.network.recipe import KLWeights, Recipe
 from bayesieve.network.training import Report
-from bayesieve.selection.ensemble import Ensemble
+from bayesieve.selection.nuisance.ensemble import Ensemble
+from bayesieve.selection.nuisance.training import WIDTHS, TrainingTask, train_members
 from bayesieve.selection.problem import Problem
-from bayesieve.selection.pursuit import features_in
-from bayesieve.selection.terms import Dictionary, Term
-from bayesieve.selection.working_set import WIDTHS, Lesson, train_members
+from bayesieve.selection.search.basis import Basis, Term
+from bayesieve.selection.search.forward import features_in
 
 SURPLUS = 2.5  # times the budget, to start from
 SHRINK = 0.88  # the share of the columns that each round keeps
@@ -21,7 +21,7 @@ SCORED_ROWS = 2500
 
 def best_columns(
     problem: Problem,
-    dictionary: Dictionary,
+    basis: Basis,
     terms: list[Term],
     fold: Indices,
     budget: int,
@@ -30,7 +30,7 @@ def best_columns(
     report: Report,
 ) -> tuple[Indices, Floats, Ensemble]:
     """The columns, the loss that each saves, and an ensemble that reads no others. Kept columns are extra."""
-    scores = dictionary.single_scores(problem.response - problem.response.mean(axis=1, keepdims=True)) ** 2
+    scores = basis.single_scores(problem.response - problem.response.mean(axis=1, keepdims=True)) ** 2
     ranked = [*features_in(terms), *np.argsort(-scores.max(axis=(0, 2)), kind="stable")]
     columns = np.array(
         [c for c in dict.fromkeys(problem.column[ranked].tolist()) if c not in problem.kept], int
@@ -42,9 +42,9 @@ def best_columns(
     for done in range(len(columns)):
         last = len(columns) <= budget
         features = problem.features_of(np.r_[problem.kept, columns].astype(int))
-        lessons = [Lesson(features, fold != index, problem.target) for index in range(fold.max() + 1)]
+        tasks = [TrainingTask(features, fold != index, problem.target) for index in range(fold.max() + 1)]
         settings = recipe if last else replace(lenient, steps=recipe.steps // 2)
-        members, frames = train_members(problem, lessons, problem.likelihood, settings, rng)
+        members, frames = train_members(problem, tasks, problem.likelihood, settings, rng)
         ensemble = Ensemble(
             members, fold, trace_of(frames, features, recipe.architecture.prior) if last else None
         )

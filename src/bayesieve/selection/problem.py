@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.network.likelihoods import Likelihood
+from bayesieve.families.base import Likelihood
 
 
 @dataclass(frozen=True)

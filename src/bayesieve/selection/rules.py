@@ -13,14 +13,14 @@ RULES = ("test", "gate", "round-off")
 
 
 @dataclass(frozen=True)
-class Votes:
+class GateCounts:
     """For each column, the share of members in which it survives. No input gates means no `gate`."""
 
     gate: Floats | None
     round_off: Floats
 
     @classmethod
-    def of(cls, members: list[Member], column: Indices, columns: int, gated: bool) -> "Votes":
+    def of(cls, members: list[Member], column: Indices, columns: int, gated: bool) -> "GateCounts":
         def share(survivors: list[Indices]) -> Floats:
             return np.mean([np.bincount(column[kept], minlength=columns) > 0 for kept in survivors], axis=0)
 
@@ -41,7 +41,7 @@ def check_rule(rule: str, fdr: float, gated: bool) -> None:
         raise SieveError("rule='gate' needs gates on the inputs, and gates='neurons' has none.")
 
 
-def apply_rule(rule: str, fdr: float, q_values: Floats, votes: Votes) -> Mask:
+def apply_rule(rule: str, fdr: float, q_values: Floats, votes: GateCounts) -> Mask:
     check_rule(rule, fdr, votes.gate is not None)
     if rule == "test":
         return q_values <= fdr

@@ -8,8 +8,8 @@ from scipy.special import fdtrc
 
 from bayesieve.arrays import Floats
 from bayesieve.errors import SieveError
-from bayesieve.selection.multiplicity import q_values
-from bayesieve.studies.scenarios import Replicate
+from bayesieve.stats.multiplicity import q_values
+from bayesieve.studies.replicate import Replicate
 from bayesieve.studies.scoring import Answer
 
 

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from bayesieve.encoding.kinds import kind_of
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve
 from bayesieve.estimators.catalogue import ESTIMATORS
 from bayesieve.estimators.regressor import SieveRegressor
-from bayesieve.estimators.settings import check_settings
+from bayesieve.fitting.settings import check_settings
 from bayesieve.studies.baselines import ols, ols_bh
 from bayesieve.studies.original import original
-from bayesieve.studies.scenarios import Replicate
+from bayesieve.studies.replicate import Replicate
 from bayesieve.studies.scoring import Answer
-from bayesieve.tables.kinds import kind_of
 
 Method = Callable[[Replicate, int, Sequence[float]], list[Answer]]  # data, seed, levels
 

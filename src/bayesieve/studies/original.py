@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from bayesieve.compression.pruning import prune
-from bayesieve.network.likelihoods import SquaredError
+from bayesieve.families.continuous import SquaredError
 from bayesieve.network.model import start_member
 from bayesieve.network.recipe import PRESETS
 from bayesieve.network.training import TrainingRows, train
-from bayesieve.studies.scenarios import Replicate
+from bayesieve.studies.replicate import Replicate
 from bayesieve.studies.scoring import Answer
 
 EPOCHS = 50

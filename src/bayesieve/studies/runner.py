@@ -19,8 +19,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from bayesieve.errors import SieveError
-from bayesieve.studies.catalogue import find_scenario, simulate
-from bayesieve.studies.scenarios import Scenario
+from bayesieve.studies.replicate import Scenario
+from bayesieve.studies.scenarios import find_scenario, simulate
 from bayesieve.studies.scoring import score
 from bayesieve.studies.store import Records, open_store
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from bayesieve.studies.scenarios import Replicate
+from bayesieve.studies.replicate import Replicate
 
 LARGEST_USEFUL_SET = 10  # a true column in a larger set does not count as found
 CELL = ["scenario", "rows", "method", "level"]

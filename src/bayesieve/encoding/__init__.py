@@ -1,0 +1,1 @@
+"""From typed columns to features: one module for each kind of column."""

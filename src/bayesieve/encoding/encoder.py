@@ -1,0 +1,150 @@
+"""A table's columns as one matrix of features."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.encoding.curve import Curve
+from bayesieve.encoding.kinds import fit_coder, with_parsed_text
+from bayesieve.encoding.numeric import Coder
+from bayesieve.encoding.roles import Roles
+from bayesieve.encoding.spool import SMALLEST_SPOOL, Spool
+from bayesieve.io.limits import check_size
+from bayesieve.io.table import Table
+from bayesieve.threads import each
+
+THREADED_ROWS = 50_000
+
+
+def _visit(table: Table, work: Callable[[int, pd.Series], Any]) -> Iterator[Any]:
+    for places in table.blocks():
+        yield from each(work, places, table.read(places), threaded=table.rows >= THREADED_ROWS)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A coder with its column of the table, or a curve with its many."""
+
+    coder: Coder | Curve
+    places: list[int]
+    unit: int  # what is selected or not as one: a column, a declared group or a curve
+    features: slice
+
+    def cells(self, table: Table) -> Any:
+        return table.frame(self.places) if isinstance(self.coder, Curve) else table.column(self.places[0])
+
+
+class Encoded(NamedTuple):
+    values: Any  # (features, rows) in float32: an array, or a spool if the table is large and on disk
+    missing: dict[int, Mask]  # the rows that each incomplete unit lacks
+    marks: dict[int, int]  # the feature that marks them, in a numeric column
+
+
+@dataclass(frozen=True)
+class Encoder:
+    parts: list[Part]  # a saved model has only those that its networks read
+    labels: list[str]  # each unit's name
+    set_aside: dict[int, str]  # the reason, by place
+
+    @classmethod
+    def fit(cls, table: Table, named: bool, roles: Roles) -> "Encoder":
+        declared = {place: name for name, places in (roles.groups | roles.curves).items() for place in places}
+
+        def fit_column(place: int, column: pd.Series) -> Coder | str | None:
+            group = declared.get(place)
+            if group in roles.curves:
+                return None
+            if place in roles.cluster:
+                return "the clusters"
+            return fit_coder(column, named and group is None and place not in roles.keep)
+
+        units: dict[object, tuple[int, str]] = {}
+        parts: list[Part] = []
+        set_aside = {}
+        for place, coder in enumerate(_visit(table, fit_column)):
+            group = declared.get(place)
+            places = roles.curves.get(group or "", [place])
+            if coder is None and place == min(places):
+                coder = Curve.fit(table.frame(places), str(group))
+            if isinstance(coder, str):
+                set_aside[place] = coder
+            elif coder is not None:
+                unit, _ = units.setdefault(group or place, (len(units), group or table.names[place]))
+                start = parts[-1].features.stop if parts else 0
+                parts.append(Part(coder, places, unit, slice(start, start + coder.width)))
+        return cls(parts, [label for _, label in units.values()], set_aside)
+
+    @cached_property
+    def part(self) -> Indices:
+        """The part that each feature comes from."""
+        return np.repeat(np.arange(len(self.parts)), [part.coder.width for part in self.parts])
+
+    @cached_property
+    def unit(self) -> Indices:
+        """The unit that each feature belongs to."""
+        return np.array([part.unit for part in self.parts])[self.part]
+
+    def notes(self, names: list[str]) -> list[str]:
+        """A sentence for each reason that columns were set aside for."""
+        notes = []
+        for reason in dict.fromkeys(self.set_aside.values()):
+            aside = [f'"{names[place]}"' for place, why in self.set_aside.items() if why == reason]
+            more = f" and {len(aside) - 10:,} more" if len(aside) > 10 else ""
+            notes.append(f"Set aside ({reason}): {', '.join(aside[:10])}{more}.")
+        return notes
+
+    def parts_of(self, features: Indices) -> list[Part]:
+        stops = [part.features.stop for part in self.parts]
+        return [self.parts[index] for index in np.unique(np.searchsorted(stops, features, side="right"))]
+
+    def unit_of_columns(self, columns: int) -> Indices:
+        """The unit of each of the table's columns, or −1 for one that was set aside."""
+        units = np.full(columns, -1)
+        for part in self.parts:
+            units[part.places] = part.unit
+        return units
+
+    def encode(self, table: Table, order: Indices | None = None) -> Encoded:
+        """All features, for training, with the rows in this order."""
+        shape = (len(self.part), table.rows)
+        check_size(table.rows, shape[0], "features", table.on_disk)
+        spooled = table.on_disk and shape[0] * shape[1] >= SMALLEST_SPOOL
+        encoded = Encoded(Spool(shape) if spooled else np.empty(shape, np.float32), {}, {})
+        sizes, rows = np.bincount([part.unit for part in self.parts]), slice(None) if order is None else order
+
+        def features(part: Part, cells: Any) -> tuple[Part, Floats, Mask]:
+            empty = pd.isna(cells).all(axis=1).to_numpy() if cells.ndim > 1 else pd.isna(cells.array)
+            values = part.coder.encode(cells).astype(np.float32)
+            return part, values[:, rows], empty[rows] if empty.any() else empty[:0]
+
+        def keep(part: Part, values: Floats, empty: Mask) -> None:
+            encoded.values[part.features] = values
+            if len(empty):
+                encoded.missing[part.unit] = empty | encoded.missing.get(part.unit, False)
+                if part.coder.marks_gaps and sizes[part.unit] == 1:
+                    encoded.marks[part.unit] = part.features.stop - 1
+
+        plain = [part for part in self.parts if not isinstance(part.coder, Curve)]
+        columns = table.of_columns([part.places[0] for part in plain])
+        for result in _visit(columns, lambda index, cells: features(plain[index], cells)):
+            keep(*result)
+        for part in self.parts:
+            if isinstance(part.coder, Curve):
+                keep(*features(part, part.cells(table)))
+        return encoded
+
+    def encode_some(self, table: Table, features: Indices) -> Floats:
+        """The listed features of new rows, for prediction: (features, rows) in float64."""
+        values = np.empty((len(features), table.rows))
+        for part in self.parts_of(features):
+            cells = part.cells(table)
+            wanted = (part.features.start <= features) & (features < part.features.stop)
+            if isinstance(cells, pd.Series):
+                cells = with_parsed_text(cells, text=part.coder.kind == "category")
+            values[wanted] = part.coder.encode(cells)[features[wanted] - part.features.start]
+        return values

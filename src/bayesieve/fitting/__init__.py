@@ -1,0 +1,1 @@
+"""From a table and an outcome to a fitted sieve."""

@@ -1,0 +1,29 @@
+"""Find columns that are one category under different labels, such as a diagnosis and its code."""
+
+from collections import defaultdict
+
+import pandas as pd
+
+from bayesieve.encoding.numeric import MOST_LEVELS, RARE_LEVEL
+from bayesieve.io.table import Table
+
+FIRST_ROWS = 1000  # most columns differ within these
+
+
+def relabelled(table: Table, places: list[int]) -> list[list[int]]:
+    """Sets of columns, at least one of them text, that split the rows into the same three or more parts.
+
+    A few curves of the codes cannot express every level, so each would seem to add something to the other.
+    """
+    text = {place for place in places if table.kinds[place] == "O"}
+    sets = [places]
+    for rows in (FIRST_ROWS, len(table)) if text else ():
+        alike = defaultdict(list)
+        places = [place for together in sets for place in together]
+        for place, column in zip(places, table.of_columns(places), strict=True):
+            codes, levels = pd.factorize(column.iloc[:rows], use_na_sentinel=False)
+            fewest = 3 if rows == len(table) else 1
+            if fewest <= len(levels) <= min(MOST_LEVELS, len(table) // RARE_LEVEL):
+                alike[codes.tobytes()].append(place)
+        sets = [together for together in alike.values() if len(together) > 1 and text.intersection(together)]
+    return sets if text else []

@@ -1,0 +1,85 @@
+"""A table whose columns are fetched a few at a time, so that it need not be copied, nor fit in memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from bayesieve.arrays import Indices
+from bayesieve.io.limits import memory
+
+BLOCK_CELLS = 2**23  # fetched at a time
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]
+    rows: int
+    kinds: list[str]  # NumPy's letter for each column's type; "O" for text and categories
+    read: Callable[[Sequence[int]], list[pd.Series]]  # the columns at these places
+    on_disk: bool = False
+    block_cells: int = BLOCK_CELLS
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame) -> "Table":
+        return cls.of_series(
+            list(map(str, frame.columns)), len(frame), [column for _, column in frame.items()]
+        )
+
+    @classmethod
+    def of_series(cls, names: list[str], rows: int, columns: list[pd.Series]) -> "Table":
+        kinds: list[str] = [column.dtype.kind for column in columns]
+        return cls(names, rows, kinds, lambda places: [columns[place] for place in places])
+
+    @classmethod
+    def of_numbers(cls, array: np.ndarray, on_disk: bool) -> "Table":
+        """Its columns are x0, x1, …"""
+
+        def read(places: Sequence[int]) -> list[pd.Series]:
+            # An array stored by rows is passed over once for the block, not once for each column.
+            block = array.take(places, axis=1) if array.flags.c_contiguous else array[:, places]
+            frame = pd.DataFrame(np.asfortranarray(block), columns=[names[j] for j in places], copy=False)
+            return [column for _, column in frame.items()]
+
+        names = [f"x{place}" for place in range(array.shape[1])]
+        cells = memory() // 128 if array.nbytes > memory() / 2 else BLOCK_CELLS
+        return cls(names, len(array), [array.dtype.kind] * len(names), read, on_disk, cells)
+
+    def __len__(self) -> int:
+        return self.rows
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, len(self.names)
+
+    def blocks(self) -> list[range]:
+        width = max(self.block_cells // max(self.rows, 1), 1)
+        return [range(len(self.names))[start : start + width] for start in range(0, len(self.names), width)]
+
+    def __iter__(self) -> Iterator[pd.Series]:
+        for places in self.blocks():
+            yield from self.read(places)
+
+    def column(self, place: int) -> pd.Series:
+        return self.read([place])[0]
+
+    def frame(self, places: Sequence[int]) -> pd.DataFrame:
+        return pd.concat(self.read(places), axis=1) if places else pd.DataFrame(index=range(self.rows))
+
+    def on(self, rows: Indices) -> "Table":
+        """These rows, in this order."""
+        return replace(
+            self,
+            rows=len(rows),
+            read=lambda places: [column.take(rows).reset_index(drop=True) for column in self.read(places)],
+            block_cells=self.block_cells * min(len(rows), self.rows) // self.rows,
+        )
+
+    def of_columns(self, chosen: Sequence[int]) -> "Table":
+        return replace(
+            self,
+            names=[self.names[place] for place in chosen],
+            kinds=[self.kinds[place] for place in chosen],
+            read=lambda places: self.read([chosen[place] for place in places]),
+        )

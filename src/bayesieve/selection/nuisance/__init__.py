@@ -1,0 +1,1 @@
+"""The models that a test adjusts for: of the outcome, and of the tested column."""

@@ -1,0 +1,1 @@
+"""Forward selection from a basis of lines, curves and products."""

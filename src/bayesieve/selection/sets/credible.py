@@ -1,0 +1,35 @@
+"""Sets for columns, such as genotypes, that the rest predict even with the largest set hidden.
+
+No test given all the rest has power there. This one rests on the target having few causes, as fine-mapping
+does: it adjusts only for the target's other terms, and the set holds every column that would do as well.
+"""
+
+import numpy as np
+
+from bayesieve.selection.nuisance.outcome import OutcomeModel, span_of
+from bayesieve.selection.search.basis import LINE, term_features
+from bayesieve.stats.projection import squared_norms
+
+RIVAL = 12.0  # a column whose term falls below this chi-square beside another cannot be told from it
+
+
+def credible_set(outcome_model: OutcomeModel, leader: int) -> list[int]:
+    """The column, and those that could take its place among the target's terms; none if it has no term."""
+    problem, basis = outcome_model.problem, outcome_model.basis
+    own = [term for term in outcome_model.terms if leader in problem.column[list(term_features(term))]]
+    rest = [term for term in outcome_model.terms if term not in own]
+    span = span_of(basis, rest)
+    if not own or len(term_features(own[0])) > 1:
+        return []
+    residual, direction = span.residual(problem.response), span.directions(basis.evaluate(own[:1]))[0]
+    if len(direction) == 0:
+        return []
+    # The chi-square that the leader's term keeps once the same shape of another feature is adjusted for.
+    shape = np.where(basis.curved, own[0][0], LINE)
+    others = span.residual(basis.take(shape, np.arange(basis.features)))
+    others /= np.sqrt(squared_norms(others) + 1e-9)[:, None]
+    alike, explained = others @ direction.T, direction @ residual.T
+    noise = (squared_norms(residual) - explained**2) / span.spare
+    left = ((explained - alike * (others @ residual.T)) ** 2 / noise).max(axis=1)
+    beside = left / (1 + 1e-6 - alike[:, 0] ** 2)
+    return list(dict.fromkeys([leader, *problem.column[beside < RIVAL].tolist()]))

@@ -1,0 +1,1 @@
+"""The conditional test of a column or a set."""

@@ -1,0 +1,167 @@
+"""Calibrate weighted sums of residuals, also when a few rows carry most of the weight."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, ndtri, stdtr
+
+from bayesieve.arrays import Floats, Indices
+from bayesieve.stats.clusters import Clusters
+from bayesieve.stats.projection import Projection
+
+STRATA = 8
+STRATUM_ROWS = 60
+EDGES = 1.1  # blocks five design effects long miss about a tenth of the variance, across their edges
+TINY = 1e-300
+
+
+def pooled(first: Any, second: Any) -> Any:
+    """Add two batches' sums, or lists or named tuples of such."""
+    if isinstance(first, list):
+        return list(map(pooled, first, second))
+    return type(first)(*map(pooled, first, second)) if isinstance(first, tuple) else first + second
+
+
+class ScoreSums(NamedTuple):
+    """All that calibration needs of some contrasts and a residual. Those of several batches add up."""
+
+    weight: Floats  # each contrast's squared length: 1 for a batch in which it is not zero
+    total: Floats
+    cumulants: Floats  # (3, contrasts): of the total, as the strata have them
+    scatter: Floats  # its variance, as the rows that carry it have it
+    concentration: Floats
+    covariance: Floats  # (contrasts, contrasts), if asked for
+    parts: Floats  # (contrasts, clusters): each cluster's share of the total
+    sizes: Floats  # (clusters,)
+
+    def some(self, kept: Indices) -> "ScoreSums":
+        weight, total, scatter, concentration, parts = (
+            part[kept] for part in (self.weight, self.total, self.scatter, self.concentration, self.parts)
+        )
+        covariance = self.covariance[np.ix_(kept, kept)]
+        return ScoreSums(
+            weight, total, self.cumulants[:, kept], scatter, concentration, covariance, parts, self.sizes
+        )
+
+    def scores(self, bias: float = 0.0) -> Floats:
+        """The size of a standard normal score for each contrast, less what may be `bias`."""
+        modelled = self.cumulants[0] + TINY
+        # A handful of rows says little about its own variance, and such rows are seldom typical.
+        concentration = np.maximum(self.concentration, 0) / np.maximum(self.weight, 1) ** 2
+        # The rows' own scatter about the fitted contrast overrules the strata wherever it is larger.
+        z = self.total / np.sqrt(np.maximum(modelled, self.scatter) * (1 + 2.5 * concentration))
+        skewness = self.cumulants[1] / (modelled**1.5 + TINY)
+        kurtosis = self.cumulants[2] / (modelled**2 + TINY)
+        scores = np.minimum(np.abs(z), np.abs(heavy_tailed_score(z, skewness, kurtosis)))
+        scores = np.minimum(scores, self._cluster_scores()) if len(self.sizes) else scores
+        return np.maximum(scores - bias, 0)
+
+    def joint_p(self, scores: Floats) -> Floats:
+        """P-values of the first 1, 2, … contrasts together.
+
+        Uneven variance correlates the scores, so the chi-square is matched to their first two moments.
+        """
+        covariance = self.parts @ self.parts.T if len(self.sizes) else self.covariance
+        spread = np.sqrt(np.diag(covariance)) + 1e-150
+        shared = np.diag(((covariance / spread / spread[:, None]) ** 2).cumsum(axis=0).cumsum(axis=1))
+        counts = np.arange(1, len(scores) + 1)
+        scale = np.maximum(shared / counts, 1)
+        return chdtrc(counts / scale, np.cumsum(scores**2) / scale)
+
+    def _cluster_scores(self) -> Floats:
+        """A t test that the clusters' parts have mean zero."""
+        count = np.count_nonzero(self.sizes)
+        share = np.minimum(self.total**2 / ((self.parts**2).sum(axis=1) + TINY) / count, 1 - 1e-12)
+        return -ndtri(np.maximum(stdtr(count - 1, -np.sqrt((count - 1) * share / (1 - share))), TINY))
+
+
+@dataclass(frozen=True)
+class Residual:
+    """One output's residual under the null, with an estimate of each row's cumulants."""
+
+    values: Floats
+    spare: Floats  # (rows,): one minus the leverage
+    cumulants: Floats  # (3, rows): the second, third and fourth
+    clusters: Clusters | None
+    cluster_leverage: Floats  # (clusters,): of each cluster's mean
+
+    @classmethod
+    def of(
+        cls, values: Floats, span: Projection, fitted: Floats, clusters: Clusters | None = None
+    ) -> "Residual":
+        """Rows with similar fitted values are taken to have similar residuals."""
+        rows = len(values)
+        spare = np.maximum(1 - span.leverage(), 0.02)
+        # Equal fits share a stratum; otherwise the order of the rows would decide.
+        count = np.clip(rows // STRATUM_ROWS, 1, STRATA)
+        strata = np.searchsorted(np.sort(fitted)[rows * np.arange(1, count) // count], fitted, side="right")
+        restored = values / np.sqrt(spare)
+        squares = restored * restored
+        sizes = np.maximum(np.bincount(strata), 1)
+        powers = (squares, squares * restored, squares * squares)
+        second, third, fourth = (np.bincount(strata, power) / sizes for power in powers)
+        leverage = (
+            (clusters.sums(span.orthonormal) ** 2).sum(axis=0) / clusters.sizes if clusters else np.zeros(0)
+        )
+        return cls(
+            values, spare, np.array([second, third, fourth - 3 * second**2])[:, strata], clusters, leverage
+        )
+
+    def sums(self, contrasts: Floats, jointly: bool = False) -> ScoreSums:
+        """Each contrast is orthogonal to the span, and has length 1 or is zero."""
+        total, squares = contrasts @ self.values, contrasts * contrasts
+        weight, work = squares.sum(axis=1).round(), squares * contrasts
+        second, third = squares @ self.cumulants[0], work @ self.cumulants[1]
+        work *= contrasts
+        fourth, concentration = work @ self.cumulants[2], work.sum(axis=1) - 6 * weight / len(self.values)
+        np.subtract(self.values, np.multiply(total[:, None], contrasts, out=work), out=work)
+        work *= work
+        work *= squares
+        work /= np.maximum(np.subtract(self.spare, squares, out=squares), 0.02, out=squares)
+        covariance = np.zeros((len(total),) * 2 if jointly else (0, 0))
+        parts = contrasts[:, :0].copy()
+        sizes = np.zeros(0)
+        if self.clusters is not None:
+            parts = self.clusters.in_bins(self._cluster_parts(contrasts))
+            sizes = self.clusters.in_bins(self.clusters.sizes[None].astype(float))[0]
+        elif jointly:
+            spread = contrasts * np.sqrt(self.cumulants[0] + self.values**2 / self.spare)
+            covariance = spread @ spread.T
+        cumulants = np.array([second, third, fourth])
+        return ScoreSums(weight, total, cumulants, work.sum(axis=1), concentration, covariance, parts, sizes)
+
+    def _cluster_parts(self, contrasts: Floats) -> Floats:
+        """Each cluster's share of each sum, restored for what the span took from the cluster's mean."""
+        assert self.clusters is not None
+        sums, sizes = self.clusters.sums, self.clusters.sizes
+        if self.clusters.serial:
+            # Slow adjusters take slow variation out of the residual, and not only the blocks' means.
+            return sums(contrasts * self.values) * np.sqrt(
+                EDGES / np.maximum(1 - self.cluster_leverage, 0.05)
+            )
+        between = sums(contrasts) ** 2 / sizes / (sums(contrasts**2) + TINY)
+        return sums(contrasts * self.values) / np.sqrt(np.maximum(1 - between * self.cluster_leverage, 0.05))
+
+
+def heavy_tailed_score(z: Floats, skewness: Floats, kurtosis: Floats) -> Floats:
+    """The normal score of z under a normal-inverse Gaussian law with this skewness and excess kurtosis.
+
+    That law has exponential tails and a closed-form saddlepoint; the score is Barndorff-Nielsen's r*.
+    """
+    # It needs kurtosis > 5/3 skewness². Staying off that edge keeps a tail on the short side too.
+    kurtosis = np.maximum(kurtosis, 2 * skewness**2 + 1e-6)
+    shape = 3 / (kurtosis - 4 * skewness**2 / 3)  # δγ
+    asymmetry = skewness * np.sqrt(shape) / 3  # β/α
+    symmetric = np.sqrt(1 - asymmetry**2)  # γ/α
+    delta = np.sqrt(shape) * symmetric
+    alpha = shape / (delta * symmetric)
+    shifted = z + delta * asymmetry / symmetric
+    radius = np.hypot(delta, shifted)
+    saddlepoint = alpha * (shifted / radius - asymmetry)
+    root = np.sign(z) * np.sqrt(2 * np.maximum(alpha * (radius - asymmetry * shifted) - shape, 0))
+    wald = saddlepoint * np.sqrt(radius**3 / (alpha * delta**2))
+    # The correction is 0/0 at the centre, where nothing is decided.
+    far = np.abs(root) > 0.1
+    root = np.where(far, root, 1.0)
+    return np.where(far, root + np.log(np.where(far, wald, 1.0) / root) / root, z)

@@ -1,0 +1,1 @@
+"""What a fit reports: tables of results, effects, interactions, and what the plots need."""

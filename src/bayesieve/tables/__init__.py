@@ -1,1 +1,0 @@
-"""Reading files and turning their columns into features."""
