@@ -42,7 +42,7 @@ def measure(name):
     files = [MNIST, "--out", model, "--checkpoint", checkpoint, "--overwrite"]
     subprocess.run([sys.executable, "-m", "bayesieve", "compress", *files, *options.split()], check=True)
     minutes = (time.perf_counter() - start) / 60
-    with container.reading(checkpoint) as (content, _), np.load(MNIST) as data:
+    with container.reading(checkpoint) as (_, content, _), np.load(MNIST) as data:
         seconds, network = [stage[1] for stage in content["stages"]], load(model)
         error, report = np.mean(network.predict(data["x_test"]) != data["y_test"]), network.report_
     rates = (report[f"rate_{kind}"] for kind in ("pruning", "fast_prediction", "maximum"))

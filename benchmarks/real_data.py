@@ -11,7 +11,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 
 from bayesieve import SieveClassifier, SieveCounts, SieveRegressor, SieveSurvival
-from bayesieve.estimators.survival import concordance
+from bayesieve.families.survival import concordance
 from bayesieve.studies.methods import selected_sets
 
 

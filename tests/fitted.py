@@ -58,3 +58,17 @@ def fitted(kind):
 
 def new_rows(kind):
     return np.random.default_rng(5).normal(size=(60, 40)) if kind == "null" else table(5, 60)[0]
+
+
+def striped_images():
+    """Noisy images with a bright row or a bright column, and the settings of their stored checkpoint."""
+    rng, labels = np.random.default_rng(0), np.arange(200) % 2
+    images = rng.integers(100, size=(200, 6, 6), dtype=np.uint8)
+    images[labels == 0, 2], images[labels == 1, :, 2] = 255, 255
+    return images, labels, {"filters": (4,), "kernel": 3, "hidden": (5,), "rate": 2, "random_state": 0}
+
+
+def everything(model, X):
+    methods = [getattr(model, name, None) for name in ("predict", "predict_proba", "predict_interval")]
+    survival = [model.predict_survival(X, [0.1, 1])] if hasattr(model, "predict_survival") else []
+    return [method(X).tolist() for method in methods if method] + [chances.tolist() for chances in survival]

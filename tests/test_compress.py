@@ -14,8 +14,8 @@ from bayesieve.compression.examples import read_examples
 from bayesieve.compression.schedule import STAGES
 from bayesieve.compression.shrinking import Shrinking
 from bayesieve.compression.starts import as_network, random_weights
-from bayesieve.network.layers import LayerNoise
 from bayesieve.network.model import sample_network
+from bayesieve.network.posterior import LayerNoise
 from bayesieve.network.recipe import Recipe
 from bayesieve.studies import simulate
 
@@ -24,10 +24,6 @@ from bayesieve.studies import simulate
 def few_compilations(monkeypatch):
     """Shrink only when the schedule must, so that each run compiles a few shapes and not a dozen."""
     monkeypatch.setattr("bayesieve.compression.schedule.WORTHWHILE", 0.0)
-
-
-def means_of(state):
-    return state.network([layer.mean for layer in state.summaries()], state.biases())
 
 
 @pytest.mark.parametrize("filters", [(), (4, 5)])
@@ -47,7 +43,7 @@ def test_removing_units_equals_zeroing_their_gates(filters):
     smaller = state.pruned()
     # Two of the five last filters go, and their eight places with them; so do three of the other twelve.
     assert smaller.units == ([3, 3, 9, 5] if filters else [280, 5])
-    np.testing.assert_allclose(means_of(smaller)(x[smaller.features]), expected, atol=1e-4)
+    np.testing.assert_allclose(smaller.network()(x[smaller.features]), expected, atol=1e-4)
     assert 0.5 * 150 < sum(state.pruned(150).sizes) <= 150
 
 
@@ -120,7 +116,7 @@ def test_given_weights_keep_their_predictions_and_are_compressed(cli, tmp_path):
     weights = [(w.T.copy(), b) for w, b in zip(mlp.coefs_, mlp.intercepts_, strict=True)]
     examples = read_examples(X, y, "auto", (X, y), True, np.random.default_rng(0))
     outputs = examples.adopted(weights, "relu")(examples.held_inputs.T)
-    np.testing.assert_allclose(examples.model.from_outputs(outputs), mlp.predict(X), atol=1e-8)
+    np.testing.assert_allclose(examples.model.family.predict([outputs]), mlp.predict(X), atol=1e-8)
 
     names = [(f"net.{index}.weight", f"net.{index}.bias") for index in (2, 10)]
     save_file(

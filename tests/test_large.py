@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 from bayesieve import SieveRegressor, open_parquet
 from bayesieve.encoding import encoder
@@ -16,7 +17,8 @@ from bayesieve.network import training
 from bayesieve.network.sharing import side_by_side
 from bayesieve.selection.search import batches
 from bayesieve.stats.projection import Projection
-from bayesieve.stats.scores import Residual, pooled
+from bayesieve.stats.reductions import pooled
+from bayesieve.stats.scores import Residual
 from bayesieve.studies import run_study, simulate
 from bayesieve.studies.methods import SieveMethod, selected_sets
 from bayesieve.studies.scoring import Answer, score
@@ -31,11 +33,13 @@ def small_batches(monkeypatch):
 
 
 def test_sums_over_batches_give_the_score_of_a_regression_with_an_intercept_for_each():
-    rng, span = np.random.default_rng(0), Projection.of_constant(np.ones(3000))
+    rng, projection = np.random.default_rng(0), Projection.of(np.zeros((0, 3000)))
     x = rng.normal(size=(3, 1, 3000))
     y = 0.03 * x + rng.normal(size=x.shape) + np.arange(3)[:, None, None]
     first, second, third = (
-        Residual.of(span.residual(b)[0], span, np.zeros(3000)).sums(span.directions(a)[0], jointly=True)
+        Residual.of(projection.residual(b)[0], projection, np.zeros(3000), None).sums(
+            projection.directions(a)[0], jointly=True
+        )
         for a, b in zip(x, y, strict=True)
     )
     line = stats.linregress(*((part - part.mean(axis=2, keepdims=True)).ravel() for part in (x, y)))
@@ -137,6 +141,16 @@ def test_replicates_that_train_together_find_what_they_find_alone(monkeypatch):
     assert max(sizes) > 1
 
 
+@threadpool_limits.wrap(2)
+def test_threads_change_no_result():
+    data = simulate("proxies", 0, 3000)
+    together = SieveRegressor(random_state=0).fit(data.X, data.y).results_
+    with threadpool_limits(1):
+        alone = SieveRegressor(random_state=0).fit(data.X, data.y).results_
+    pd.testing.assert_frame_equal(together, alone, atol=1e-3, rtol=1e-3)
+
+
+@threadpool_limits.wrap(2)
 def test_threads_keep_the_order_and_pass_on_an_error():
     assert each(pow, range(50), [2] * 50, threaded=True) == [k * k for k in range(50)]
     with pytest.raises(ZeroDivisionError):

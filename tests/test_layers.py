@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from bayesieve.network.layers import Layer, LayerNoise, marginal_moments, sample_outputs, weight_kl
-from bayesieve.network.priors import PRIORS, Normal
+from bayesieve.network.blocks.dense import Dense
+from bayesieve.network.posterior import Layer, LayerNoise, Normal, marginal_moments, weight_kl
+from bayesieve.network.priors import PRIORS
 
 DRAWS = 300_000
 
@@ -38,7 +39,7 @@ def test_local_reparameterisation_has_the_law_of_drawn_weights(name):
     x = np.array([1.0, -2.0, 0.5])
     explicit = np.einsum("i,iod->od", x, weights) + layer.bias[:, None]
     noise = LayerNoise(rng.standard_normal((3, DRAWS)), rng.standard_normal((2, DRAWS)))
-    local = np.asarray(sample_outputs(layer, PRIORS[name], np.tile(x[:, None], DRAWS), noise))
+    local = np.asarray(Dense().sample(layer, PRIORS[name], noise, np.tile(x[:, None], DRAWS)))
     # The outputs are correlated through the gates, so the whole covariance must agree.
     np.testing.assert_allclose(np.cov(local), np.cov(explicit), rtol=0.03, atol=0.02)
     assert stats.ks_2samp(local[0], explicit[0]).statistic < 0.006

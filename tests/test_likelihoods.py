@@ -1,8 +1,7 @@
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from bayesieve.families.classes import Bernoulli, Categorical
 from bayesieve.families.continuous import Gaussian
@@ -48,18 +47,18 @@ def test_loss_is_the_negative_log_density(likelihood, outputs, target, expected)
 def partial_likelihood(risk):
     """Breslow's, one event at a time."""
     events = np.flatnonzero(TIMES[0])
-    return -sum(risk[i] - jax.nn.logsumexp(risk[TIMES[1] >= TIMES[1, i]]) for i in events)
+    return -sum(risk[i] - special.logsumexp(risk[TIMES[1] >= TIMES[1, i]]) for i in events)
 
 
 def test_cox_loss_with_ties():
     centred = ONE - ONE.mean()
-    expected = float(partial_likelihood(jnp.asarray(centred[0])))
+    expected = partial_likelihood(centred[0])
     assert Cox().loss(centred, TIMES, None).sum() == pytest.approx(expected, rel=1e-5)
     assert 60 * Cox().mean_loss(centred, TIMES) == pytest.approx(expected, rel=1e-5)
 
 
 def test_martingale_residual_is_the_slope_of_the_partial_likelihood():
-    slope = jax.grad(partial_likelihood)(jnp.asarray(ONE[0]))
+    slope = optimize.approx_fprime(ONE[0], partial_likelihood, 1e-6)
     np.testing.assert_allclose(Cox().score(ONE, TIMES).residual[0], -slope, atol=1e-5)
 
 

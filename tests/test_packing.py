@@ -8,7 +8,7 @@ from scipy import signal, stats
 
 from bayesieve.compression.bits import layer_bits, paper_rates, significand_bits
 from bayesieve.compression.packing import MOST_LEVEL, Grid, Packable, pack, unpack
-from bayesieve.network.images import Images, convolve_and_pool
+from bayesieve.network.blocks.convolution import Images, convolve_and_pool
 
 
 def random_packable(rng, convolutions, spread):
@@ -70,7 +70,7 @@ def test_damaged_packed_weights_decode_or_raise_and_do_nothing_else():
 def test_the_papers_rates_for_its_own_lenet():
     # 5-10-76-16: five filters, then ten, 76 places of their maps, and 16 neurons.
     rates = paper_rates(430_500, [125, 1250, 1216, 160], [10, 10, 14, 13])
-    assert [round(rate) for rate in rates] == [156, 419, 772]
+    assert [round(rate) for rate in rates.values()] == [156, 419, 772]
 
 
 @given(st.integers(0, 2**32 - 1))
@@ -86,8 +86,8 @@ def test_bits_are_counted_as_defined(seed):
 def test_convolution_is_scipys_correlation_then_a_max_pool(side):
     rng = np.random.default_rng(0)
     images, filters = rng.normal(size=(2, side, 10, 3)), rng.normal(size=(4, 2, 3, 3))
-    pooled = convolve_and_pool(images, filters.reshape(4, -1), 3)
+    pooled = convolve_and_pool(images.reshape(-1, 3), filters.reshape(4, -1), np.arange(4.0), (side, 10), 3)
     assert pooled.shape == (4, 3, 4, 3)
     for f, i, j, row in np.ndindex(*pooled.shape):
         plane = signal.correlate(images[..., row], filters[f], "valid")[0]
-        assert pooled[f, i, j, row] == pytest.approx(plane[2 * i : 2 * i + 2, 2 * j : 2 * j + 2].max())
+        assert pooled[f, i, j, row] == pytest.approx(plane[2 * i : 2 * i + 2, 2 * j : 2 * j + 2].max() + f)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from bayesieve.network.priors import PRIORS, Gates, Normal
+from bayesieve.network.posterior import Gates, Normal
+from bayesieve.network.priors import PRIORS
 from bayesieve.network.priors.log_normal import kl_gamma, kl_inverse_gamma
 
 NOTHING = Normal.full((0,), 0.0, 0.0)

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from bayesieve import SieveError, read_table
 from bayesieve.io import sources
-from bayesieve.io.formats import bulk
+from bayesieve.io.formats import text
+from bayesieve.io.formats.base import Hints
 
 
 def example(rows=30, seed=0):
@@ -116,11 +117,11 @@ def test_written_tables_read_back(
     tmp_path_factory, seed, separator, decimal, quoting, ending, gap, encoding, title, order, rows
 ):
     table = example(rows, seed)[order]
-    text = table.to_csv(
+    written = table.to_csv(
         index=False, sep=separator, decimal=decimal, quoting=quoting, lineterminator=ending, na_rep=gap
     )
     pd.testing.assert_frame_equal(
-        read(tmp_path_factory.mktemp("file"), (title + text).encode(encoding)), table
+        read(tmp_path_factory.mktemp("file"), (title + written).encode(encoding)), table
     )
 
 
@@ -140,8 +141,8 @@ def test_names_that_repeat_or_are_absent(tmp_path):
     assert list(read(tmp_path, "a b\nr1 1 2\nr2 3 4\n").columns) == ["Unnamed: 0", "a", "b"]
 
 
-def with_line(number, text):
-    return "\n".join([*LINES[: number - 1], text, *LINES[number:]])
+def with_line(number, line):
+    return "\n".join([*LINES[: number - 1], line, *LINES[number:]])
 
 
 @pytest.mark.parametrize(
@@ -208,8 +209,8 @@ def test_the_quick_way_through_large_files_changes_nothing(tmp_path, monkeypatch
         return table.to_csv(), list(table.dtypes), table.attrs
 
     careful = outcome()
-    monkeypatch.setattr(bulk, "SMALLEST_FILE", 0)
-    assert (bulk.read_in_bulk(content.encode(), None, None, None, None, None) is not None) == quick
+    monkeypatch.setattr(text, "SMALLEST_FILE", 0)
+    assert (text.read_in_bulk(content.encode(), Hints()) is not None) == quick
     assert outcome() == careful
 
 

@@ -101,6 +101,8 @@ def test_every_kind_of_sieve_has_a_report_also_once_loaded(kind, tmp_path):
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert f"Selected {fitted(kind).get_support().sum()} of" in page
     assert "The seed was 0" in page
+    subject = {"skewed": "cost", "targets": "a, b, c", "survival": "days"}.get(kind, "y")
+    assert f"<title>Which columns matter for {subject}?</title>" in page
     assert kind == "null" or {"income", "spectrum: per point", "North"} <= texts_in_plots(page)
 
 
@@ -122,8 +124,17 @@ def test_the_shape_of_an_effect_is_the_true_one():
     for ax, truth in zip(panels, [lambda x: -x / 10, lambda x: 3 * x**2], strict=True):
         x, y = ax.lines[1].get_data()
         np.testing.assert_allclose(y, truth(x) - truth(x).mean(), atol=0.5)
-    expected, observed, error = sieve._results.portrait.held_out.calibration
+    expected, observed, error = sieve._fitted().results.plots.held_out.calibration
     assert (np.abs(observed - expected) < 5 * error).all()
+
+
+def test_levels_that_are_whole_floats_each_have_their_effect_drawn():
+    rng = np.random.default_rng(0)
+    grade = rng.choice([1.0, 2.0, 3.0], 400, p=[0.5, 0.3, 0.2])
+    sieve = SieveRegressor(random_state=0).fit(
+        pd.DataFrame({"grade": pd.Categorical(grade)}), grade + rng.normal(0, 0.3, 400)
+    )
+    np.testing.assert_allclose(report.plot_effects(sieve)[0].lines[1].get_ydata(), [-1, 0, 1], atol=0.15)
 
 
 def test_the_weights_that_are_not_grey_are_the_pruned_networks(hostile, tmp_path):

@@ -12,18 +12,12 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from fitted import KINDS, fitted, new_rows, table
+from fitted import KINDS, everything, fitted, new_rows, table
 
 from bayesieve import SieveError, SieveRegressor, load
 from bayesieve.storage import container
 
 FORMATS = Path(__file__).parent / "formats"
-
-
-def everything(model, X):
-    methods = [getattr(model, name, None) for name in ("predict", "predict_proba", "predict_interval")]
-    survival = [model.predict_survival(X, [0.1, 1])] if hasattr(model, "predict_survival") else []
-    return [method(X).tolist() for method in methods if method] + [chances.tolist() for chances in survival]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -61,20 +55,6 @@ def test_the_file_holds_no_cell_of_a_column_that_is_not_used(tmp_path):
     assert b"north" in content
     assert b"patient" not in content
     assert b"confidential" not in content
-
-
-@pytest.mark.parametrize("path", sorted(FORMATS.glob("*.sieve")), ids=lambda path: path.name)
-def test_files_of_every_format_still_open(path):
-    expected = json.loads((FORMATS / "expected.json").read_text())[path.name]
-    model, rows = load(path), expected["X"]
-    X = pd.DataFrame(rows) if isinstance(rows, dict) else np.array(rows)
-    for got, wanted in zip(everything(model, X), expected["predictions"], strict=True):
-        if isinstance(wanted[0], str):
-            assert got == wanted
-        else:
-            np.testing.assert_allclose(got, wanted, rtol=1e-9)
-    if "selected" in expected:
-        assert list(model.get_feature_names_out()) == expected["selected"]
 
 
 def damaged(data, rng):
@@ -162,7 +142,7 @@ def test_saving_over_a_private_file_keeps_it_private(tmp_path):
 def test_transposed_arrays_are_stored_as_they_read(tmp_path):
     array = np.arange(6.0).reshape(2, 3).T
     container.write(tmp_path / "m", {}, {"a": array})
-    with container.reading(tmp_path / "m") as (_, arrays):
+    with container.reading(tmp_path / "m") as (_, _, arrays):
         np.testing.assert_array_equal(arrays["a"], array)
 
 

@@ -9,12 +9,15 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.signal import lfilter
 
-from bayesieve.selection.search.basis import LINE, PRODUCTS, SOFT, SQUARE, Basis
-from bayesieve.selection.search.forward import Search, Thresholds, features_in, forward_select
-from bayesieve.stats.clusters import Clusters, block_length, is_serial
+from bayesieve.selection.search.basis import LINE, PRODUCTS, SOFT, SQUARE, Basis, features_in
+from bayesieve.selection.search.forward import Search, Thresholds, forward_select
+from bayesieve.selection.search.scan import scan_products, scan_singles
+from bayesieve.stats.clusters import Clusters
 from bayesieve.stats.multiplicity import fisher, learned_weights, q_values, simes
 from bayesieve.stats.projection import Projection
-from bayesieve.stats.scores import Residual, heavy_tailed_score
+from bayesieve.stats.scores import Residual
+from bayesieve.stats.serial import block_length, is_serial
+from bayesieve.stats.tails import heavy_tailed_score
 
 p_lists = st.lists(st.floats(0, 1), min_size=1, max_size=30).map(np.array)
 seeds = st.integers(0, 2**32 - 1)
@@ -59,11 +62,13 @@ def test_saddlepoint_matches_the_exact_tail(a, b, z):
 
 @pytest.mark.parametrize("carriers", [3, 20, 300])
 def test_scores_hold_their_level_on_skewed_noise(carriers):
-    rng, span = np.random.default_rng(carriers), Projection.of_constant(np.ones(600))
+    rng, projection = np.random.default_rng(carriers), Projection.of(np.zeros((0, 600)))
     scores = []
     for _ in range(40):
-        contrasts = span.residual((rng.random((300, 600)).argsort(axis=1) < carriers).astype(float))
-        residual = Residual.of(span.residual(rng.lognormal(size=(1, 600)))[0], span, np.zeros(600))
+        contrasts = projection.residual((rng.random((300, 600)).argsort(axis=1) < carriers).astype(float))
+        residual = Residual.of(
+            projection.residual(rng.lognormal(size=(1, 600)))[0], projection, np.zeros(600), None
+        )
         scores += list(residual.sums(contrasts / np.linalg.norm(contrasts, axis=1, keepdims=True)).scores())
     rejected = np.mean(np.array(scores) > stats.norm.isf(0.005))
     assert rejected < 0.012
@@ -72,13 +77,13 @@ def test_scores_hold_their_level_on_skewed_noise(carriers):
 
 def test_cluster_scores_are_a_t_test_of_cluster_sums():
     rng, clusters = np.random.default_rng(0), Clusters(np.arange(400) // 10)
-    span = Projection.of_constant(np.ones(400))
+    projection = Projection.of(np.zeros((0, 400)))
     contrast = np.tile([1.0, -1.0], 200)[None] / 20
-    values = span.residual(
+    values = projection.residual(
         contrast * 20 * rng.normal(0.4, 1, 40)[clusters.labels] + 0.1 * rng.normal(size=400)
     )[0]
     expected = stats.ttest_1samp((contrast * values).reshape(40, 10).sum(axis=1), 0).pvalue
-    score = Residual.of(values, span, np.zeros(400), clusters).sums(contrast).scores()[0]
+    score = Residual.of(values, projection, np.zeros(400), clusters).sums(contrast).scores()[0]
     assert 2 * stats.norm.sf(score) == pytest.approx(expected, rel=1e-6)
 
 
@@ -92,18 +97,18 @@ def test_blocks_need_dependence_on_both_sides():
 
 
 @given(seeds, st.integers(1, 12))
-def test_span_residuals_are_weighted_least_squares(seed, count):
+def test_projection_residuals_are_weighted_least_squares(seed, count):
     rng = np.random.default_rng(seed)
     x, y, scale = rng.normal(size=(count, 40)), rng.normal(size=40), rng.uniform(0.3, 2, 40)
-    span = (
-        Projection.of_constant(np.ones(40))
+    projection = (
+        Projection.of(np.zeros((0, 40)))
         .extended(np.vstack([x, x[:1] - 2 * x[-1:], np.zeros(40)]))
         .reweighted(scale)
     )
     design = (np.vstack([np.ones(40), x]) * scale).T
-    assert span.spare == 39 - count
+    assert projection.spare == 39 - count
     np.testing.assert_allclose(
-        span.residual(y[None])[0], y - design @ np.linalg.lstsq(design, y)[0], atol=1e-7
+        projection.residual(y[None])[0], y - design @ np.linalg.lstsq(design, y)[0], atol=1e-7
     )
 
 
@@ -113,8 +118,8 @@ def test_scans_agree_with_the_terms_that_they_stand_for():
     basis, residual = Basis.of(values), rng.normal(size=200)
     assert list(basis.curved) == [False, True, True, True]
     single = basis.evaluate([(SQUARE, 2)])[0] @ residual / np.linalg.norm(residual)
-    assert basis.single_scores(residual[None])[SQUARE, 2, 0] == pytest.approx(single, abs=1e-4)
-    scores = basis.product_scores(residual, np.array([3]))
+    assert scan_singles(basis, residual[None])[SQUARE, 2, 0] == pytest.approx(single, abs=1e-4)
+    scores = scan_products(basis, residual[None], np.array([3]))[0]
     for kind, (own, other) in enumerate(PRODUCTS):
         product, partner = basis.evaluate([(own, 1, other, 3), (other, 3)])
         assert scores[kind, 1, 0] == pytest.approx(
@@ -122,30 +127,30 @@ def test_scans_agree_with_the_terms_that_they_stand_for():
         )
 
 
-def test_a_focused_dictionary_scores_its_features_alike_and_no_others():
+def test_a_focused_basis_scores_its_features_alike_and_no_others():
     rng = np.random.default_rng(0)
     values = rng.integers([[2], [9], [2], [50], [7]], size=(5, 200)).astype(np.float32)
     whole, residual, near = Basis.of(values), rng.normal(size=200), np.array([1, 2, 4])
     ranks = np.cos((stats.rankdata(values[1]) - 0.5) * np.pi / 200)
     np.testing.assert_allclose(whole.take(SOFT, 1), stats.zscore(ranks), atol=1e-5)
     for scan in (
-        lambda d: d.single_scores(residual[None]),
-        lambda d: d.product_scores(residual, np.array([3])),
+        lambda d: scan_singles(d, residual[None]),
+        lambda d: scan_products(d, residual[None], np.array([3])),
     ):
         expected = scan(whole) * np.isin(np.arange(5), near)[:, None]
         np.testing.assert_allclose(scan(whole.focused(near)), expected, atol=1e-5)
 
 
-def test_pursuit_finds_a_product_with_no_main_effect_and_skips_what_is_forbidden():
+def test_forward_selection_finds_a_product_with_no_main_effect_and_skips_what_is_forbidden():
     rng = np.random.default_rng(0)
     x = rng.standard_normal((200, 600), dtype=np.float32)
     y = (x[5] - x[7] ** 2 + x[50] * x[150] + 0.5 * rng.standard_normal(600))[None]
     search = Search(Basis.of(x), np.ones(200, bool), Thresholds(25, 25, 35), 20, scans=4, all_pairs=True)
-    start = Projection.of_constant(np.ones(600))
-    span, found = forward_select(search, start, y, [])
+    start = Projection.of(np.zeros((0, 600)))
+    projection, found = forward_select(search, start, y, [])
     assert {(LINE, 5), (SQUARE, 7), (LINE, 50, LINE, 150)} <= set(found)
     assert set(features_in(found)) == {5, 7, 50, 150}
-    assert span.residual(y).std() < 0.55
+    assert projection.residual(y).std() < 0.55
     assert set(forward_select(replace(search, allowed=np.arange(200) != 50), start, y, [])[1]) == {
         (LINE, 5),
         (SQUARE, 7),

@@ -6,7 +6,7 @@ import pytest
 
 from bayesieve import SieveCounts, SieveError, SieveRegressor, SieveSurvival
 from bayesieve.encoding.curve import grid_of
-from bayesieve.estimators.survival import concordance
+from bayesieve.families.survival import concordance
 from bayesieve.studies import simulate
 
 

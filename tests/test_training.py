@@ -11,8 +11,8 @@ from bayesieve.compression.bits import round_off, significand_bits
 from bayesieve.compression.pruning import prune
 from bayesieve.families.continuous import Gaussian
 from bayesieve.network import training
-from bayesieve.network.layers import LayerNoise
 from bayesieve.network.model import sample_network, start_member
+from bayesieve.network.posterior import LayerNoise
 from bayesieve.network.priors import PRIORS
 from bayesieve.network.recipe import Architecture, Recipe
 from bayesieve.studies import simulate

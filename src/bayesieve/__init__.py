@@ -6,13 +6,10 @@ from typing import TYPE_CHECKING, Any
 from bayesieve.errors import SieveError
 
 if TYPE_CHECKING:
-    from bayesieve.estimators.classifier import SieveClassifier
     from bayesieve.estimators.compressed import CompressedNetwork
     from bayesieve.estimators.compressing import compress
-    from bayesieve.estimators.counts import SieveCounts
-    from bayesieve.estimators.regressor import SieveRegressor
-    from bayesieve.estimators.saving import load
-    from bayesieve.estimators.survival import SieveSurvival
+    from bayesieve.estimators.loading import load
+    from bayesieve.estimators.sieves import SieveClassifier, SieveCounts, SieveRegressor, SieveSurvival
     from bayesieve.io.formats.parquet import open_parquet
     from bayesieve.io.reading import read_table
 
@@ -31,13 +28,10 @@ __all__ = [
 
 # Imported at first use, so that the command line's help does not wait for JAX.
 _MODULES = {
-    "SieveClassifier": "estimators.classifier",
-    "SieveRegressor": "estimators.regressor",
-    "SieveCounts": "estimators.counts",
-    "SieveSurvival": "estimators.survival",
+    **dict.fromkeys("SieveClassifier SieveCounts SieveRegressor SieveSurvival".split(), "estimators.sieves"),
     "CompressedNetwork": "estimators.compressed",
     "compress": "estimators.compressing",
-    "load": "estimators.saving",
+    "load": "estimators.loading",
     "open_parquet": "io.formats.parquet",
     "read_table": "io.reading",
 }

@@ -8,33 +8,27 @@ import pandas as pd
 from bayesieve.cli.reading import Reading
 from bayesieve.encoding.pixels import Pixels
 from bayesieve.errors import SieveError
-from bayesieve.estimators.compressed import CompressedNetwork
-from bayesieve.estimators.saving import Model
-from bayesieve.io.formats.arrays import is_npz, read_examples
+from bayesieve.io.formats.arrays import is_npz, read_labelled
 from bayesieve.io.names import find_column
 from bayesieve.io.reading import source_label
+from bayesieve.predictor import Columns
 
 
 def read_new_rows(
-    model: Model, trained: dict[str, Any], file: str, reading: Reading, carry: tuple[str, ...]
-) -> tuple[Any, pd.Series | None, dict[str, pd.Series]]:
+    source: Columns | Pixels, trained: dict[str, Any], file: str, reading: Reading, carry: tuple[str, ...]
+) -> tuple[Any, dict[str, pd.Series], dict[str, pd.Series]]:
     """X, the exposure if the model has one, and the columns to carry. No other column is parsed."""
     if is_npz(file):
         if carry:
             raise SieveError("--carry names columns, and an .npz has none.")
-        train, test = read_examples(file)
-        return (test or train).x, None, {}  # type: ignore[union-attr]
-    if not isinstance(model, CompressedNetwork):
-        encoder, names, named = model._encoder, model._fitted().names, hasattr(model, "feature_names_in_")
-    elif isinstance(model.source, Pixels):
+        train, test = read_labelled(file)
+        return (test or train).x, {}, {}  # type: ignore[union-attr]
+    if isinstance(source, Pixels):
         raise SieveError(f"This model reads images, and {source_label(file)} is no .npz file.")
-    else:
-        encoder, names, named = model.source.encoder, model.source.names, model.source.named
+    encoder, names, named = source.encoder, source.names, source.named
     is_text = {names[place]: part.coder.kind == "category" for part in encoder.parts for place in part.places}
-    exposure = trained.get("exposure")
-    label = source_label(file)
-    found = dict[str, str]()
-    carried = list[str]()
+    exposure, label = trained.get("exposure"), source_label(file)
+    found, carried = dict[str, str](), list[str]()
     is_text |= {exposure: False} if exposure else {}
 
     def only(header: list[str]) -> dict[str, bool]:
@@ -43,17 +37,12 @@ def read_new_rows(
         carried.extend(find_column(header, name, label) for name in carry)
         return dict.fromkeys(carried, True) | {found[name]: text for name, text in is_text.items()}
 
-    missing, day_first = (*trained.get("missing", ()), *reading.missing), reading.day_first
-    reading = replace(
-        reading, missing=missing, day_first=trained.get("day_first") if day_first is None else day_first
-    )
-    table = reading.read(file, only)
-    X = pd.DataFrame({name: table[source] for name, source in found.items()}, table.index)
-    return (
-        X if named else X.reindex(columns=names).to_numpy(object),
-        X.get(exposure),
-        {n: table[n] for n in carried},
-    )
+    missing = (*trained.get("missing", ()), *reading.missing)
+    day_first = trained.get("day_first") if reading.day_first is None else reading.day_first
+    table = replace(reading, missing=missing, day_first=day_first).read(file, only)
+    X = pd.DataFrame({name: table[column] for name, column in found.items()}, table.index)
+    extras = {"exposure": X[exposure]} if exposure else {}
+    return X if named else X.reindex(columns=names).to_numpy(object), extras, {n: table[n] for n in carried}
 
 
 def _places(

@@ -1,5 +1,6 @@
 """Take the outcome out of a table that was read from a file, and decide what kind it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,10 @@ import pandas as pd
 
 from bayesieve.cli.reading import Reading
 from bayesieve.cli.terminal import say
-from bayesieve.encoding.kinds import kind_of
 from bayesieve.errors import SieveError
-from bayesieve.io.names import find_column, plain, with_one_spelling
+from bayesieve.estimators.sieves import sieve_for
+from bayesieve.families.base import infer_outcome
+from bayesieve.io.names import find_column, with_one_spelling
 from bayesieve.io.reading import source_label
 from bayesieve.io.table import Table
 
@@ -26,12 +28,7 @@ class Task:
 
 
 def read_task(
-    file: str,
-    reading: Reading,
-    targets: tuple[str, ...],
-    outcome: str,
-    event: str | None,
-    exposure: str | None,
+    file: str, reading: Reading, targets: Sequence[str], outcome: str, event: str | None, exposure: str | None
 ) -> Task:
     """`event` is a column, or COLUMN=VALUE if only one of its values is the event."""
     if not targets:
@@ -58,53 +55,24 @@ def read_task(
     if not known.all():
         notes.append(f"Dropped {(~known).sum():,} rows with no {listed}.")
         X, columns = X.on(np.flatnonzero(known)), columns[known]
-    y, kind = _outcome(columns, len(targets), outcome, event_value)
+    columns, kind = _checked(columns, len(targets), outcome)
+    y, extras = sieve_for(kind).family.from_file(columns, kind, event_value)
     if outcome == "auto" and len(targets) == 1:
         notes.append(f'The target "{wanted[0]}" is taken to be {kind}.')
     for note in notes[said:]:
         say(note)
-    extras = {"exposure": columns.iloc[:, 1]} if exposure else {}
-    how = {
-        "header": names,
-        "targets": wanted[: len(targets) + bool(event)],
-        "exposure": exposure and wanted[-1],
-    }
-    return Task(X, y, kind, extras, notes, how | {"missing": reading.missing, "day_first": reading.day_first})
+    how: dict[str, Any] = {"header": names, "targets": wanted[: len(targets) + bool(event)]}
+    how |= {"exposure": exposure and wanted[-1], "missing": reading.missing, "day_first": reading.day_first}
+    return Task(X, y, kind, extras, notes, how)
 
 
-def _outcome(
-    columns: pd.DataFrame, targets: int, outcome: str, event: str
-) -> tuple[pd.Series | pd.DataFrame, str]:
+def _checked(columns: pd.DataFrame, targets: int, outcome: str) -> tuple[pd.DataFrame, str]:
+    """With one spelling for each class, and the outcome's name if it was "auto"."""
     y = columns.iloc[:, 0]
     if y.dtype.kind in "Mm":
         raise SieveError(f'The target "{y.name}" holds dates or durations; give it as a number.')
-    if targets > 1:
-        if outcome not in ("auto", "continuous"):
-            raise SieveError("Several targets must all be continuous.")
-        return columns, "continuous"
-    if outcome == "survival":
-        return pd.concat([_events(columns.iloc[:, 1], event), y], axis=1), outcome
-    return (y, outcome) if outcome == "count" else _classes_or_numbers(y, outcome)
-
-
-def _classes_or_numbers(y: pd.Series, outcome: str) -> tuple[pd.Series, str]:
+    if targets > 1 and outcome not in ("auto", "continuous"):
+        raise SieveError("Several targets must all be continuous.")
     if y.dtype.kind not in "biuf":
-        y = with_one_spelling(y.astype("str"))
-    outcome = kind_of(y) if outcome == "auto" else outcome
-    if outcome == "binary" and y.nunique() > 2:
-        raise SieveError(f'The target "{y.name}" has {y.nunique():,} values, so it is not binary.')
-    if outcome == "multiclass" and y.dtype.kind == "f":
-        y = y.astype(int if (y % 1 == 0).all() else "str")
-    return y, outcome
-
-
-def _events(column: pd.Series, value: str) -> pd.Series:
-    cells = column.map(lambda cell: plain(f"{cell:g}" if isinstance(cell, float) else str(cell)))
-    if value:
-        return cells == plain(value)
-    if not cells.isin(["0", "1", "no", "yes", "false", "true"]).all():
-        raise SieveError(
-            f'The event "{column.name}" holds {", ".join(cells.unique()[:5])}. '
-            f"Say which value is the event, as in --event {column.name}={cells.max()}."
-        )
-    return cells.isin(["1", "yes", "true"])
+        columns = pd.concat([with_one_spelling(y.astype("str")), columns.iloc[:, 1:]], axis=1)
+    return columns, infer_outcome(columns) if outcome == "auto" else outcome

@@ -30,10 +30,8 @@ def _inert(cell: Any) -> Any:
 
 
 def as_json(table: "pd.DataFrame") -> str:
-    return (
-        json.dumps(table.astype(object).where(table.notna(), None).to_dict("records"), indent=1, default=str)
-        + "\n"
-    )
+    records = table.astype(object).where(table.notna(), None).to_dict("records")
+    return json.dumps(records, indent=1, default=str) + "\n"
 
 
 def as_text(table: "pd.DataFrame") -> str:

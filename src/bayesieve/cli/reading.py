@@ -1,5 +1,6 @@
 """The options that say how to read a file, for every command that reads one."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -20,30 +21,18 @@ if TYPE_CHECKING:
 class Reading:
     """How to read the file.
 
-    Parameters
-    ----------
-    drop
-        A column to leave out. Repeat for more.
-    category
-        A column to read as categories, whatever it looks like. Repeat for more.
-    missing
-        A further code for a missing value, such as -200. Repeat for more.
-    separator
-        The character between fields, or "tab".
-    quote
-        The character around fields.
-    decimal
-        The decimal mark.
-    encoding
-        The text encoding.
-    header
-        Whether the first row names the columns.
-    skip
-        The number of lines above the table.
-    sheet
-        The sheet of a workbook.
-    day_first
-        Whether 01/02/2024 is in February or in January.
+    Args:
+        drop: A column to leave out. Repeat for more.
+        category: A column to read as categories, whatever it looks like. Repeat for more.
+        missing: A further code for a missing value, such as -200. Repeat for more.
+        separator: The character between fields, or "tab".
+        quote: The character around fields.
+        decimal: The decimal mark.
+        encoding: The text encoding.
+        header: Whether the first row names the columns.
+        skip: The number of lines above the table.
+        sheet: The sheet of a workbook.
+        day_first: Whether 01/02/2024 is in February or in January.
     """
 
     drop: Names = ()
@@ -81,19 +70,23 @@ class Reading:
             frame = self.read(file)
             header, notes = frame.attrs.pop("header"), frame.attrs.pop("notes")
             return Table.of_frame(frame), header, notes
-        spelling = {
-            name: getattr(self, name) for name in ("drop", "category", "missing", "decimal", "day_first")
-        }
-        table = open_parquet(file, **spelling)
+        options = ("drop", "category", "missing", "decimal", "day_first")
+        table = open_parquet(file, **{name: getattr(self, name) for name in options})
         notes = _said(file, table.rows, "Parquet, a few columns at a time", table.kinds, [])
         return table, open_parquet(file).names, notes
 
 
 def _said(file: str, rows: int, form: str, kinds: list[str], notes: list[str]) -> list[str]:
-    from bayesieve.encoding.kinds import describe_kinds
     from bayesieve.io.reading import source_label
 
-    notes = [f"Read {rows:,} rows from {source_label(file)} ({form}): {describe_kinds(kinds)}.", *notes]
+    notes = [f"Read {rows:,} rows from {source_label(file)} ({form}): {_described(kinds)}.", *notes]
     for note in notes:
         say(note)
     return notes
+
+
+def _described(letters: list[str]) -> str:
+    """Such as "12 columns, 7 numeric, 5 text", from NumPy's letter for each type."""
+    words = {"M": "date", "m": "numeric", "f": "numeric", "i": "numeric", "u": "numeric", "b": "numeric"}
+    kinds = Counter(words.get(letter, "text") for letter in letters)
+    return ", ".join([f"{len(letters):,} columns", *(f"{count:,} {kind}" for kind, count in kinds.items())])

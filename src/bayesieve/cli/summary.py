@@ -5,21 +5,16 @@ from bayesieve.estimators.base import Sieve
 from bayesieve.summaries.display import STAND_INS, chosen, headline
 
 NOTABLE_INTERACTION = 0.01  # share of the prediction's variance
-SHOWN_INTERACTIONS = 5
+SHOWN_INTERACTIONS = 5  # the summary stays short; --show interactions has all
 
 
 def summary(sieve: Sieve) -> str:
-    (table, stand_ins), stretches, pairs = chosen(sieve), sieve.stretches_, sieve.interactions_
-    parts = [
-        f"{headline(sieve)}\n",
-        *([as_text(table)] if len(table) else []),
-        *[f"{STAND_INS}\n"] * stand_ins,
-    ]
-    if stretches["selected"].any():
-        parts.append(
-            "Stretches that matter:\n" + as_text(stretches[stretches["selected"]].drop(columns="selected"))
-        )
-    pairs = pairs[pairs["strength"] >= NOTABLE_INTERACTION].head(SHOWN_INTERACTIONS)
-    if not pairs.empty:
+    (table, stand_ins), stretches = chosen(sieve), sieve.stretches_.query("selected").drop(columns="selected")
+    pairs = sieve.interactions_.query(f"strength >= {NOTABLE_INTERACTION}").head(SHOWN_INTERACTIONS)
+    parts = [f"{headline(sieve)}\n", *([as_text(table)] if len(table) else [])]
+    parts += [f"{STAND_INS}\n"] * stand_ins
+    if len(stretches):
+        parts.append("Stretches that matter:\n" + as_text(stretches))
+    if len(pairs):
         parts.append("Strongest interactions, as a share of the prediction's variance:\n" + as_text(pairs))
     return "\n".join(parts)

@@ -2,23 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from bayesieve.arrays import Floats
 
-MAX_SIGNIFICAND_BITS = 23
-FLOAT_BITS = 32
-CODEBOOK_BITS = 5
-
-
-class Rates(NamedTuple):
-    """Times smaller than the dense network in float32, biases aside."""
-
-    pruning: float
-    fast_prediction: float
-    maximum: float
+MAX_SIGNIFICAND_BITS, FLOAT_BITS = 23, 32  # float32's
+CODEBOOK_BITS = 5  # the paper's
 
 
 def significand_bits(variances: Floats) -> int:
@@ -39,11 +29,11 @@ def round_off(weights: Floats, bits: int) -> Floats:
     return np.round(weights * 2.0**bits) / 2.0**bits
 
 
-def paper_rates(dense: int, kept: Sequence[int], bits: Sequence[int]) -> Rates:
-    """`kept` and `bits` are for each layer."""
+def paper_rates(dense: int, kept: Sequence[int], bits: Sequence[int]) -> dict[str, float]:
+    """Times smaller than the dense network in float32, biases aside. `kept` and `bits` are for each layer."""
     codebooks = len(kept) * 2**CODEBOOK_BITS * FLOAT_BITS
-    return Rates(
-        dense / sum(kept),
-        FLOAT_BITS * dense / int(np.dot(kept, bits)),
-        FLOAT_BITS * dense / (CODEBOOK_BITS * sum(kept) + codebooks),
-    )
+    return {
+        "rate_pruning": dense / sum(kept),
+        "rate_fast_prediction": FLOAT_BITS * dense / int(np.dot(kept, bits)),
+        "rate_maximum": FLOAT_BITS * dense / (CODEBOOK_BITS * sum(kept) + codebooks),
+    }

@@ -1,39 +1,33 @@
 """From what the user hands to `compress` to the rows that are trained on, and those held out."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bayesieve.arrays import Floats
-from bayesieve.compression.pruned import PrunedNetwork
+from bayesieve.compression.model import Compressed
 from bayesieve.compression.starts import Weights, as_network
 from bayesieve.encoding.encoder import Encoder
-from bayesieve.encoding.kinds import kind_of
-from bayesieve.encoding.numeric import Numeric, as_floats
+from bayesieve.encoding.numeric import Numeric
 from bayesieve.encoding.pixels import Pixels
 from bayesieve.encoding.roles import Roles
 from bayesieve.errors import SieveError
-from bayesieve.estimators.compressed import Columns, CompressedNetwork
-from bayesieve.fitting.sample import FEWEST_ROWS
-from bayesieve.io.frames import (
-    as_classes,
-    as_numbers,
-    as_table,
-    as_targets,
-    is_frame,
-    matched_by_name,
-    with_parsed_columns,
-)
-from bayesieve.io.limits import check_size
+from bayesieve.families.base import as_numbers, infer_outcome
+from bayesieve.families.classes import as_classes
+from bayesieve.io.frames import as_table, as_targets, is_frame, with_parsed_columns
+from bayesieve.io.limits import FEWEST_ROWS, check_size
+from bayesieve.io.table import as_floats
+from bayesieve.network.pruned import PrunedNetwork
+from bayesieve.predictor import Columns
 
-HELD_OUT = 10  # one row in so many, unless others are given
+HELD_OUT = 10  # one row in so many, as is usual, unless others are given
 
 
 @dataclass(frozen=True)
 class Examples:
-    model: CompressedNetwork  # all but its weights
+    model: Compressed  # all but its weights
     inputs: Floats  # (rows, features)
     target: Floats  # (rows, outputs)
     held_inputs: Floats
@@ -59,9 +53,15 @@ class Examples:
                 f"The given weights have {len(biases[-1])} outputs, and the target needs {outputs}."
             )
         matrices[-1], biases[-1] = matrices[-1] / spread, (biases[-1] - centre) / spread
-        return replace(
-            network, features=np.arange(self.inputs.shape[1]), weights=(*matrices,), biases=(*biases,)
-        )
+        features = np.arange(self.inputs.shape[1])
+        return replace(network, features=features, weights=tuple(matrices), biases=tuple(biases))
+
+    def error(self, network: PrunedNetwork) -> float:
+        """The held-out share misclassified, or RMSE."""
+        predicted = self.model.family.predict([network(self.held_inputs.T[network.features])])
+        if self.model.classes_ is not None:
+            return float(np.mean(predicted != self.held_outcome))
+        return math.sqrt(np.mean((predicted - self.held_outcome.reshape(predicted.shape)) ** 2))
 
 
 def _on_features(source: Columns, weight: Floats, bias: Floats, features: int) -> tuple[Floats, Floats]:
@@ -86,7 +86,7 @@ def read_examples(
     if len(inputs) < FEWEST_ROWS:
         raise SieveError(f"Too few rows: {len(inputs)}, and at least {FEWEST_ROWS} are needed.")
     if outcome == "auto":
-        outcome = kind_of(targets)
+        outcome = infer_outcome(targets)
         if isinstance(source, Pixels) and targets.shape[1] == 1 and outcome == "continuous":
             outcome = "continuous" if (as_floats(targets.iloc[:, 0]) % 1).any() else "multiclass"
     if outcome == "continuous":
@@ -100,16 +100,17 @@ def read_examples(
         values = classes[codes]
         target = np.eye(len(classes))[codes]
         scales = np.outer([0, 1], np.ones(len(classes)))
-    model = CompressedNetwork(b"", source, classes, scales, list(map(str, targets.columns)), {"notes": notes})
+    model = Compressed(b"", source, classes, scales, list(map(str, targets.columns)), {"notes": notes})
     target = np.ascontiguousarray(target, np.float32)
     if held_out is None:
         held = rng.permutation(len(inputs)) % HELD_OUT == 0
         return Examples(model, inputs[~held], target[~held], inputs[held], values[held])
-    held_inputs = _new_rows(source, held_out[0], inputs.shape[1])
-    held_targets = as_targets(held_out[1], len(held_inputs))
-    return Examples(
-        model, inputs, target, held_inputs, _held_values(held_targets, len(model.targets), classes)
-    )
+    held_inputs = source.features(held_out[0], np.arange(inputs.shape[1])).T
+    new = as_targets(held_out[1], len(held_inputs))
+    if new.shape[1] != targets.shape[1]:
+        raise SieveError(f"The held-out y has {new.shape[1]} columns, not {targets.shape[1]}.")
+    values = new.apply(as_floats).to_numpy() if classes is None else new.iloc[:, 0].to_numpy()
+    return Examples(model, inputs, target, held_inputs, values)
 
 
 def _encoded(X: Any, given: bool) -> tuple[Columns | Pixels, Floats, list[str]]:
@@ -123,27 +124,5 @@ def _encoded(X: Any, given: bool) -> tuple[Columns | Pixels, Floats, list[str]]:
     notes = encoder.notes(table.names)
     if not encoder.parts:
         raise SieveError(" ".join(["No column is left to train on.", *notes]))
-    return (
-        Columns(encoder, table.names, is_frame(X)),
-        np.ascontiguousarray(encoder.encode(table).values.T),
-        notes,
-    )
-
-
-def _new_rows(source: Columns | Pixels, X: Any, features: int) -> Floats:
-    if isinstance(source, Pixels):
-        return source.encode(X)
-    table = as_table(X)
-    if source.named and is_frame(X):
-        table = matched_by_name(table, source.names, source.names)
-    if table.shape[1] != len(source.names):
-        raise SieveError(f"The held-out X has {table.shape[1]} columns, not {len(source.names)}.")
-    return source.encoder.encode_some(table, np.arange(features)).T
-
-
-def _held_values(targets: pd.DataFrame, count: int, classes: np.ndarray | None) -> np.ndarray:
-    if targets.shape[1] != count:
-        raise SieveError(f"The held-out y has {targets.shape[1]} columns, not {count}.")
-    if classes is not None:
-        return targets.iloc[:, 0].to_numpy()
-    return np.transpose([as_floats(column) for _, column in targets.items()])
+    inputs = np.ascontiguousarray(encoder.encode(table).values.T)
+    return Columns(encoder, table.names, is_frame(X)), inputs, notes

@@ -8,13 +8,12 @@ import constriction
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices
-from bayesieve.compression.pruned import Convolutions, PrunedNetwork
-from bayesieve.network.images import Images
+from bayesieve.network.blocks.base import Block
+from bayesieve.network.blocks.convolution import Images
+from bayesieve.network.pruned import PrunedNetwork
 
-MOST_WEIGHTS = 20_000_000
-MOST_LAYERS = 64
-MOST_LEVEL = 4095
-BIAS_LEVEL = 127
+# These are part of the file format. The first three bound what a file can make its reader allocate.
+MOST_WEIGHTS, MOST_LAYERS, MOST_LEVEL, BIAS_LEVEL = 20_000_000, 64, 4095, 127
 STEP_BITS, STEP_OCTAVE = 16, 256  # a step is 2 to a whole number of 256ths, between 2⁻¹²⁸ and 2¹²⁸
 ACTIVATIONS = ("relu", "silu")
 
@@ -35,12 +34,8 @@ class Grid(NamedTuple):
             return math.ceil(math.log2(max(size, 2.0**-100)) * STEP_OCTAVE) + 2 ** (STEP_BITS - 1)
 
         bias_step = code(np.abs(bias).max() / BIAS_LEVEL)
-        return cls(
-            levels,
-            code(step * 2 ** (-0.5 / STEP_OCTAVE)),
-            np.round(bias / _size(bias_step)).astype(int),
-            bias_step,
-        )
+        bias_levels = np.round(bias / _size(bias_step)).astype(int)
+        return cls(levels, code(step * 2 ** (-0.5 / STEP_OCTAVE)), bias_levels, bias_step)
 
     @property
     def weights(self) -> Floats:
@@ -64,13 +59,11 @@ class Packable:
     convolutions: int = 0
 
     def network(self) -> PrunedNetwork:
-        first, features, maps = self.convolutions, self.reads, None
+        features, blocks = self.reads, tuple[Block, ...]()
+        if images := self.images:
+            features, blocks = np.arange(math.prod(images[:3])), images.blocks(self.convolutions, self.reads)
         weights, biases = tuple(g.weights for g in self.grids), tuple(g.bias for g in self.grids)
-        if self.images:
-            features = np.arange(math.prod(self.images[:3]))
-            maps = Convolutions(self.images, weights[:first], biases[:first], self.reads)
-        no_path = np.zeros((0, len(biases[-1])))
-        return PrunedNetwork(features, weights[first:], biases[first:], no_path, self.activation, maps)
+        return PrunedNetwork(features, weights, biases, np.zeros((0, 0)), self.activation, blocks)
 
 
 class _Writer:
@@ -110,11 +103,9 @@ class _Reader:
     def symbols(self, count: int, most: int) -> Indices:
         roots = np.array([self.number(count) for _ in range(self.number(most) + 1)])
         _require(count / 4 <= np.sum(roots**2) <= 4 * count)
-        return (
-            self.coder.decode(_histogram(roots), count).astype(int)
-            if len(roots) > 1
-            else np.zeros(count, int)
-        )
+        if len(roots) == 1:
+            return np.zeros(count, int)
+        return self.coder.decode(_histogram(roots), count).astype(int)
 
 
 def _histogram(roots: Indices) -> object:
@@ -162,9 +153,6 @@ def unpack(data: bytes) -> Packable:
         step, bias_step = reader.uniform(2, 2**STEP_BITS).tolist()
         levels = reader.symbols(math.prod(shape), MOST_LEVEL)
         levels[levels != 0] *= 1 - 2 * reader.uniform(int(np.count_nonzero(levels)), 2)
-        grids.append(
-            Grid(
-                levels.reshape(shape), step, reader.uniform(size, 2 * BIAS_LEVEL + 1) - BIAS_LEVEL, bias_step
-            )
-        )
+        bias_levels = reader.uniform(size, 2 * BIAS_LEVEL + 1) - BIAS_LEVEL
+        grids.append(Grid(levels.reshape(shape), step, bias_levels, bias_step))
     return Packable(grids, activation, reads, images, first)

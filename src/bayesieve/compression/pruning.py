@@ -10,10 +10,10 @@ from jax import Array
 
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.compression.bits import round_off, significand_bits
-from bayesieve.compression.pruned import Member, PrunedNetwork, Trace
-from bayesieve.network.layers import Layer, marginal_moments
 from bayesieve.network.model import Posterior
-from bayesieve.network.priors import PRIORS, Moments
+from bayesieve.network.posterior import Layer, Moments, marginal_moments
+from bayesieve.network.priors import PRIORS
+from bayesieve.network.pruned import Member, PrunedNetwork, Trace
 from bayesieve.network.recipe import Architecture
 
 
@@ -34,17 +34,13 @@ def summarise(posterior: Posterior, prior: str, thresholds: Sequence[float | Non
     moments = jax.tree.map(np.asarray, _moments(posterior, prior))
     for layer, (weight, gate, closure), limit in zip(posterior.all_layers(), moments, limits, strict=True):
         is_open = closure <= (_fitted_threshold(layer, closure) if limit is None else limit)
-        summaries.append(
-            Summary(weight.mean, weight.variance, gate.mean, gate.mean**2 / (gate.variance + 1e-20), is_open)
-        )
+        certainty = gate.mean**2 / (gate.variance + 1e-20)
+        summaries.append(Summary(weight.mean, weight.variance, gate.mean, certainty, is_open))
     return summaries
 
 
 def prune(
-    posterior: Posterior,
-    features: Indices,
-    architecture: Architecture,
-    thresholds: Sequence[float | None] = (),
+    posterior: Posterior, features: Indices, architecture: Architecture, thresholds: Sequence[float] = ()
 ) -> Member:
     """Prune a member whose inputs hold `features` (−1 for an empty slot)."""
     layers = summarise(posterior, architecture.prior, thresholds)
@@ -69,10 +65,8 @@ def prune(
         rounded |= round_off(entry, significand_bits(variance[np.ix_(rows, columns)])).any(axis=1)
         entries.append(entry[used])
 
-    weights = [
-        entries[0],
-        *(layers[i].mean[np.ix_(kept[i], kept[i + 1])].astype(float) for i in range(1, depth)),
-    ]
+    later = (layers[i].mean[np.ix_(kept[i], kept[i + 1])].astype(float) for i in range(1, depth))
+    weights = [entries[0], *later]
     biases = [layer.bias[kept[i + 1]].astype(float) for i, layer in enumerate(posterior.layers)]
     linear = np.zeros((used.sum(), len(outputs)))
     if posterior.linear is not None:

@@ -8,67 +8,62 @@ import numpy as np
 
 from bayesieve.arrays import Floats
 from bayesieve.compression.packing import MOST_LAYERS, MOST_WEIGHTS
-from bayesieve.compression.pruned import Convolutions, PrunedNetwork
 from bayesieve.errors import SieveError
-from bayesieve.network.images import Images
+from bayesieve.network.blocks.base import Block
+from bayesieve.network.blocks.convolution import Images
+from bayesieve.network.blocks.dense import all_blocks
+from bayesieve.network.pruned import PrunedNetwork
 
 Weights = Sequence[tuple[Floats, Floats]]  # each layer's weight and bias, laid out as PyTorch does
+Shape = tuple[int, ...]  # of a row: (features,) or (channels, height, width)
 
 
 def random_weights(
-    shape: tuple[int, ...],
-    filters: Sequence[int],
-    kernel: int,
-    widths: Sequence[int],
-    rng: np.random.Generator,
+    shape: Shape, filters: Sequence[int], kernel: int, widths: Sequence[int], rng: np.random.Generator
 ) -> Weights:
-    """He's initialisation. `shape` is a row's: (features,) or (channels, height, width)."""
-    inputs, shapes = math.prod(shape), list[tuple[int, ...]]()
-    if filters:
-        inputs = filters[-1] * _images(shape, kernel, len(filters)).positions(len(filters))
-        shapes = [(after, before, kernel, kernel) for before, after in pairwise((shape[0], *filters))]
-    shapes += [(after, before) for before, after in pairwise((inputs, *widths))]
+    """He's initialisation."""
+    blocks, inputs = _blocks(shape, kernel, filters, len(filters) + len(widths))
+    ends = zip(blocks, pairwise((inputs, *filters, *widths)), strict=True)
+    shapes = [(after, *block.fan_in(before)) for block, (before, after) in ends]
     _check_size(shapes)
     return [(rng.normal(0, math.sqrt(2 / math.prod(s[1:])), s), np.zeros(s[0])) for s in shapes]
 
 
-def as_network(weights: Weights, shape: tuple[int, ...], activation: str) -> PrunedNetwork:
-    """Check that each layer fits the one before, from a row of this shape on."""
+def as_network(weights: Weights, shape: Shape, activation: str) -> PrunedNetwork:
+    """Check that each layer fits the one before."""
     _check_size([weight.shape for weight, _ in weights])
-    first = sum(weight.ndim == 4 for weight, _ in weights)
-    if first == len(weights):
+    filters, matrices = [len(weight) for weight, _ in weights if weight.ndim == 4], list[Floats]()
+    if len(filters) == len(weights):
         raise SieveError("The given weights must end in a dense layer.")
-    images = _images(shape, weights[0][0].shape[-1], first) if first else None
-    inputs = math.prod(shape) if images is None else images.channels
-    for depth, (weight, bias) in enumerate(weights):
-        inputs *= images.positions(first) if images and depth == first else 1
-        wanted = (inputs, images.kernel, images.kernel) if images and depth < first else (inputs,)
-        if weight.shape[1:] != wanted or bias.shape != weight.shape[:1]:
+    blocks, inputs = _blocks(shape, weights[0][0].shape[-1], filters, len(weights))
+    for depth, (block, (weight, bias)) in enumerate(zip(blocks, weights, strict=True), start=1):
+        if weight.shape[1:] != block.fan_in(inputs) or bias.shape != weight.shape[:1]:
             raise SieveError(
-                f"Layer {depth + 1} of the given weights has shape {weight.shape} with biases {bias.shape}; "
-                f"it should have (outputs, {', '.join(map(str, wanted))}) and (outputs,)."
+                f"Layer {depth} of the given weights has shape {weight.shape} with biases {bias.shape}; "
+                f"it should have (outputs, {', '.join(map(str, block.fan_in(inputs)))}) and (outputs,)."
             )
         if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
-            raise SieveError(f"Layer {depth + 1} of the given weights is not finite.")
+            raise SieveError(f"Layer {depth} of the given weights is not finite.")
         inputs = len(weight)
-    dense, biases = tuple(weight.T for weight, _ in weights[first:]), tuple(bias for _, bias in weights)
-    filters = tuple(weight.reshape(len(weight), -1) for weight, _ in weights[:first])
-    maps = Convolutions(images, filters, biases[:first], np.arange(len(dense[0]))) if images else None
-    return PrunedNetwork(
-        np.arange(math.prod(shape)), dense, biases[first:], np.zeros((0, inputs)), activation, maps
-    )
+        matrices.append(weight.reshape(inputs, -1) if block.gates_outputs else weight.T)
+    features, biases = np.arange(math.prod(shape)), tuple(bias for _, bias in weights)
+    return PrunedNetwork(features, tuple(matrices), biases, np.zeros((0, 0)), activation, blocks)
 
 
-def _images(shape: tuple[int, ...], kernel: int, depth: int) -> Images:
+def _blocks(shape: Shape, kernel: int, filters: Sequence[int], layers: int) -> tuple[tuple[Block, ...], int]:
+    """Each layer's block, and the first one's inputs or channels."""
+    if not filters:
+        return all_blocks((), layers), math.prod(shape)
     if len(shape) != 3:
         raise SieveError("Convolutions need images, and this is a table.")
-    images = Images(shape[0], shape[1], shape[2], kernel)
+    images, depth = Images(shape[0], shape[1], shape[2], kernel), len(filters)
     if images.positions(depth) == 0:
         raise SieveError(
             f"Images of {shape[1]} × {shape[2]} are too small for {depth} convolution(s) of "
             f"{kernel} × {kernel}, each pooled by 2."
         )
-    return images
+    _check_size([(filters[-1], images.positions(depth))])
+    return all_blocks(images.blocks(depth, range(filters[-1] * images.positions(depth))), layers), shape[0]
 
 
 def _check_size(shapes: list[tuple[int, ...]]) -> None:

@@ -9,14 +9,16 @@ import pandas as pd
 from scipy.interpolate import BSpline
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.encoding.numeric import as_floats
+from bayesieve.encoding.base import Coder, Profile
 from bayesieve.errors import SieveError
+from bayesieve.io.table import as_floats
 
-FEWEST_POINTS = 4
-MOST_SPLINES = 40
-MOST_COMPONENTS = 20
-ROWS_PER_COMPONENT = 8
-STRETCHES = 10
+FEWEST_POINTS = 4  # a cubic's
+MOST_SPLINES = 40  # the usual ceiling for a spline basis
+MOST_COMPONENTS, ROWS_PER_COMPONENT = 20, 8  # half the splines, and no more than the rows can estimate
+# Of singular values: a tail that falls under 3-fold is noise if the first is 10 times it; 1.5 clears it.
+LEVEL_TAIL, ABOVE_NOISE, NOISE_MARGIN = 3, 10, 1.5
+STRETCHES = 10  # more would mostly stand in for one another
 
 
 def grid_of(names: list[str]) -> Floats:
@@ -32,12 +34,10 @@ def grid_of(names: list[str]) -> Floats:
 
 
 @dataclass(frozen=True)
-class Curve:
+class Curve(Coder):
     """Standardised principal components of the curve, once smoothed by cubic splines."""
 
     kind: ClassVar[str] = "curve"
-    marks_gaps: ClassVar[bool] = False
-    ends: ClassVar[None] = None
     grid: Floats  # (points,), in the order of the columns
     mean: Floats  # (points,)
     projection: Floats  # (components, points)
@@ -63,9 +63,9 @@ class Curve:
         _, sizes, directions = np.linalg.svd(centred @ smoother.T, full_matrices=False)
         # Measurement noise shows as a level tail of sizes, and components within it carry nothing.
         tail = sizes[: len(values) - 1][len(sizes) // 2 :]
-        noisy = len(tail) >= 5 and tail[0] < 3 * tail[len(tail) * 2 // 3]
+        noisy = len(tail) >= 5 and tail[0] < LEVEL_TAIL * tail[len(tail) * 2 // 3]
         # A curve that is level throughout is rough, not noisy, and keeps all its components.
-        floor = 1.5 * tail[0] if noisy and sizes[0] > 10 * tail[0] else 1e-7 * sizes[0]
+        floor = NOISE_MARGIN * tail[0] if noisy and sizes[0] > ABOVE_NOISE * tail[0] else 1e-7 * sizes[0]
         count = min(MOST_COMPONENTS, max(len(values) // ROWS_PER_COMPONENT, 2), np.sum(sizes > floor))
         if count == 0:
             raise SieveError(f'The curve "{name}" is the same in every row.')
@@ -73,11 +73,21 @@ class Curve:
         return cls(grid, mean, projection)
 
     @property
-    def width(self) -> int:
-        return len(self.projection)
+    def suffixes(self) -> list[str]:
+        return [f": component {index + 1}" for index in range(len(self.projection))]
 
-    def encode(self, table: pd.DataFrame) -> Floats:
-        return self.projection @ _bridged(_as_matrix(table) - self.mean, self.grid).T
+    def encode(self, cells: pd.DataFrame) -> Floats:
+        return self.projection @ _bridged(_as_matrix(cells) - self.mean, self.grid).T
+
+    def transform(self, numbers: Floats) -> Floats:
+        """As `encode`, but gaps are not bridged."""
+        return self.projection @ (numbers - self.mean[:, None])
+
+    def profiles(self, cells: pd.DataFrame) -> list[Profile]:
+        """The change for one unit more at each point, from a step along each component."""
+        order, steps = np.argsort(self.grid), np.kron([-0.5, 0.5], np.eye(self.width))
+        contrast = np.kron([[-1], [1]], self.projection[:, order])
+        return [Profile("curve", self.grid[order], steps, contrast=contrast)]
 
     def stretches(self) -> list[Indices]:
         """The curve's columns, by place, in consecutive stretches."""

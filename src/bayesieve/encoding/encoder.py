@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.encoding.base import Coder
 from bayesieve.encoding.curve import Curve
-from bayesieve.encoding.kinds import fit_coder, with_parsed_text
-from bayesieve.encoding.numeric import Coder
+from bayesieve.encoding.kinds import fit_coder
 from bayesieve.encoding.roles import Roles
 from bayesieve.encoding.spool import SMALLEST_SPOOL, Spool
+from bayesieve.io.cells import with_parsed_text
 from bayesieve.io.limits import check_size
 from bayesieve.io.table import Table
 from bayesieve.threads import each
 
-THREADED_ROWS = 50_000
+THREADED_ROWS = 50_000  # from here NumPy's part in a column's work outweighs Python's
 
 
 def _visit(table: Table, work: Callable[[int, pd.Series], Any]) -> Iterator[Any]:
@@ -30,13 +31,18 @@ def _visit(table: Table, work: Callable[[int, pd.Series], Any]) -> Iterator[Any]
 class Part:
     """A coder with its column of the table, or a curve with its many."""
 
-    coder: Coder | Curve
+    coder: Coder
     places: list[int]
     unit: int  # what is selected or not as one: a column, a declared group or a curve
     features: slice
 
+    @property
+    def numbers(self) -> Indices:
+        """Those of its features."""
+        return np.arange(self.features.start, self.features.stop)
+
     def cells(self, table: Table) -> Any:
-        return table.frame(self.places) if isinstance(self.coder, Curve) else table.column(self.places[0])
+        return table.frame(self.places) if len(self.places) > 1 else table.column(self.places[0])
 
 
 class Encoded(NamedTuple):
@@ -47,7 +53,7 @@ class Encoded(NamedTuple):
 
 @dataclass(frozen=True)
 class Encoder:
-    parts: list[Part]  # a saved model has only those that its networks read
+    parts: list[Part]  # a fitted model has only those that its networks read
     labels: list[str]  # each unit's name
     set_aside: dict[int, str]  # the reason, by place
 
@@ -102,6 +108,17 @@ class Encoder:
         stops = [part.features.stop for part in self.parts]
         return [self.parts[index] for index in np.unique(np.searchsorted(stops, features, side="right"))]
 
+    def label(self, part: Part, names: list[str]) -> str:
+        return self.labels[part.unit] if len(part.places) > 1 else names[part.places[0]]
+
+    def feature_name(self, feature: int, names: list[str]) -> str:
+        part = self.parts[self.part[feature]]
+        return self.label(part, names) + part.coder.suffixes[feature - part.features.start]
+
+    def reading(self, features: Indices) -> "Encoder":
+        """For these features alone, so that no level or quartile of another column is kept."""
+        return Encoder(self.parts_of(features), [], self.set_aside)
+
     def unit_of_columns(self, columns: int) -> Indices:
         """The unit of each of the table's columns, or −1 for one that was set aside."""
         units = np.full(columns, -1)
@@ -129,12 +146,12 @@ class Encoder:
                 if part.coder.marks_gaps and sizes[part.unit] == 1:
                     encoded.marks[part.unit] = part.features.stop - 1
 
-        plain = [part for part in self.parts if not isinstance(part.coder, Curve)]
+        plain = [part for part in self.parts if len(part.places) == 1]
         columns = table.of_columns([part.places[0] for part in plain])
         for result in _visit(columns, lambda index, cells: features(plain[index], cells)):
             keep(*result)
         for part in self.parts:
-            if isinstance(part.coder, Curve):
+            if len(part.places) > 1:
                 keep(*features(part, part.cells(table)))
         return encoded
 

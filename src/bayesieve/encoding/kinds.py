@@ -1,53 +1,21 @@
 """Decide what each column is, or why it is set aside."""
 
 import re
-from collections import Counter
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from bayesieve.arrays import Indices
-from bayesieve.encoding.numeric import Category, Coder, Date, Numeric, as_floats
-from bayesieve.io.cells import Spelling, is_text, parse_column, sample_of
-from bayesieve.io.numbers import infer_decimal
+from bayesieve.encoding.base import Coder
+from bayesieve.encoding.category import Category
+from bayesieve.encoding.date import Date
+from bayesieve.encoding.numeric import Numeric
+from bayesieve.io.table import as_floats
 
-FEWEST_FOR_IDENTIFIER = 20
+FEWEST_FOR_IDENTIFIER = 20  # rows; in fewer, values that all differ are no sign of one
+UNIQUE_SHARE = 0.9  # of an identifier's values, which leaves room for a few repeated rows
 IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|pid|uuid|key|index|row|rownames|unnamed: \d+)$|^id[\W_])|[a-z](Id|ID)$"
 )
-
-
-def with_plain_type(column: pd.Series) -> pd.Series:
-    """Give a column of Python objects the type that its values share."""
-    if column.dtype != object:
-        return column
-    held = pd.api.types.infer_dtype(column, skipna=True)
-    if held in ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"):
-        return column.where(column.notna(), np.nan).astype(float)
-    if held in ("date", "datetime", "datetime64"):
-        return pd.to_datetime(column, utc=True)
-    return column.astype("str")
-
-
-def with_parsed_text(column: pd.Series, text: bool = False) -> pd.Series:
-    """Read a text column as a file's would be: unless known to be `text`, it may hold numbers or dates."""
-    if not isinstance(column.dtype, pd.StringDtype):
-        return column
-    name, cells = str(column.name), pa.table([column], ["cells"])[0]
-    decimal = None if text else infer_decimal([(name, sample_of(cells))], dots_are_decimal=True)
-    return parse_column(name, cells, Spelling(decimal), text=text)
-
-
-def typed_column(
-    name: str, cells: pa.ChunkedArray, spelling: Spelling, lines: Indices | None, category: bool
-) -> pd.Series:
-    """A file's column, whether the file gave it a type or not."""
-    if is_text(cells):
-        column = parse_column(name, cells, spelling, lines, text=category)
-    else:
-        column = spelling.without_codes(with_plain_type(cells.to_pandas())).rename(name)
-    return column.astype("category") if category else column
 
 
 def fit_coder(column: pd.Series, named: bool) -> Coder | str:
@@ -78,22 +46,7 @@ def _is_identifier(column: pd.Series) -> bool:
     if len(values) < FEWEST_FOR_IDENTIFIER or (values[:100] % 1 > 0).any():
         return False
     if IDENTIFIER_NAME.search(str(column.name)):
-        return column.nunique() > 0.9 * len(values)
+        return column.nunique() > UNIQUE_SHARE * len(values)
     # Dropped rows leave holes in a row number.
     rising = bool((np.diff(values) > 0).all())
     return rising and 0 <= values[0] <= 10 and np.median(np.diff(values)) == 1
-
-
-def describe_kinds(letters: list[str]) -> str:
-    """Such as "12 columns, 7 numeric, 5 text", from NumPy's letter for each type."""
-    words = {"M": "date", "m": "numeric", "f": "numeric", "i": "numeric", "u": "numeric", "b": "numeric"}
-    kinds = Counter(words.get(letter, "text") for letter in letters)
-    return ", ".join([f"{len(letters):,} columns", *(f"{count:,} {kind}" for kind, count in kinds.items())])
-
-
-def kind_of(y: pd.Series | pd.DataFrame) -> str:
-    """Two values are binary, text is multiclass, and other numbers are continuous."""
-    first, *others = (column for _, column in pd.DataFrame(y).items())
-    if others:
-        return "continuous"
-    return "binary" if first.nunique() == 2 else "continuous" if first.dtype.kind in "biuf" else "multiclass"

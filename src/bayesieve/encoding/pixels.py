@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesieve.arrays import Floats
+from bayesieve.arrays import Floats, Indices
 from bayesieve.errors import SieveError
 
 MOST_CHANNELS = 4  # a last axis this short, after longer ones, holds colours
@@ -47,3 +47,10 @@ class Pixels:
             raise SieveError("The images hold NaN or an infinity.")
         planes = np.moveaxis(images, 3, 1) if self.channels_last else images
         return np.multiply(planes, self.scale, dtype=np.float32, order="C").reshape(len(images), -1)
+
+    def used(self, features: Indices) -> list[str]:
+        return []
+
+    def features(self, images: Any, wanted: Indices) -> Floats:
+        """Those features of new images, (features, rows)."""
+        return self.encode(images).T[wanted].astype(float)

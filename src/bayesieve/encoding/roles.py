@@ -1,15 +1,13 @@
 """Which columns the user has declared to be a group, a curve, or always kept."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from numbers import Integral
 from typing import Any
 
 from bayesieve.errors import SieveError
-from bayesieve.fitting.relabelled import relabelled
 from bayesieve.io.names import find_column, plain
-from bayesieve.io.table import Table
 
 
 @dataclass(frozen=True)
@@ -49,13 +47,6 @@ class Roles:
                     f'"{name}" is the name of another column; call the group or curve something else.'
                 )
         return roles
-
-    def with_relabelled(self, table: Table) -> "Roles":
-        """Make a group, named as stand-ins are, of undeclared columns that only relabel each other."""
-        declared = set(self.keep).union(self.cluster, *self.groups.values(), *self.curves.values())
-        twins = relabelled(table, [place for place in range(table.shape[1]) if place not in declared])
-        names = (" | ".join(table.names[place] for place in places) for places in twins)
-        return replace(self, groups=self.groups | dict(zip(names, twins, strict=True)))
 
 
 def match_columns(names: Sequence[str], wanted: Any) -> list[int]:

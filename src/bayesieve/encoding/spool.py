@@ -8,7 +8,7 @@ import numpy as np
 from bayesieve.arrays import Floats, Indices
 from bayesieve.errors import SieveError
 
-SMALLEST_SPOOL = 2**26  # cells
+SMALLEST_SPOOL = 2**26  # cells: 256 MB
 
 
 class Spool:

@@ -1,9 +1,8 @@
 """What every sieve is: a scikit-learn selector that also predicts."""
 
-from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,33 +11,25 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.arrays import Floats, Mask
 from bayesieve.encoding.roles import Roles
-from bayesieve.families.base import Likelihood
+from bayesieve.estimators.model import Model
+from bayesieve.families.base import Family
 from bayesieve.fitting.sample import training_sample
 from bayesieve.fitting.settings import check_settings, seeded
-from bayesieve.io.frames import (
-    as_table,
-    header_of,
-    is_frame,
-    matched_by_name,
-    names_read,
-    with_parsed_columns,
-)
+from bayesieve.io.frames import as_table, header_of, is_frame
 from bayesieve.io.limits import check_size
 from bayesieve.io.table import Table
+from bayesieve.network.pruned import PrunedNetwork
 from bayesieve.network.recipe import Recipe
-from bayesieve.summaries.effects import PartialDependence
-from bayesieve.summaries.plots import HeldOut
-from bayesieve.summaries.results import Results
+from bayesieve.storage.models import from_document, to_document
+from bayesieve.summaries.display import as_html
+from bayesieve.summaries.results import FittedSieve
 
-if TYPE_CHECKING:
-    from bayesieve.fitting.steps import Fit
-
-Unexplained = Callable[[Floats], Floats]  # the spread that a regression leaves of each of some targets
+SIEVES: dict[str, type["Sieve"]] = {}  # for each outcome's name, the first class that took it
 
 
-class Sieve(SelectorMixin, BaseEstimator):
+class Sieve(Model, SelectorMixin, BaseEstimator):
     """Selects columns at a false discovery rate, and predicts from the pruned networks.
 
     Parameters
@@ -70,7 +61,14 @@ class Sieve(SelectorMixin, BaseEstimator):
     columns_used_ : the columns that they read, which are all that prediction needs.
     """
 
-    _STATE: ClassVar[tuple[str, ...]]  # what this kind of sieve saves, beside what all do
+    family: ClassVar[type[Family]]  # all that a subclass must name
+    _model: FittedSieve | None = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.__doc__ = "\n\n    ".join(filter(None, [cls.__doc__, Sieve.__doc__]))
+        for outcome in cls.family.outcomes:
+            SIEVES.setdefault(outcome, cls)
 
     def __init__(
         self,
@@ -109,56 +107,32 @@ class Sieve(SelectorMixin, BaseEstimator):
         self.random_state = random_state
         self.progress = progress
 
-    @abstractmethod
-    def _read_outcome(self, y: Any, rows: int) -> pd.DataFrame:
-        """The outcome, a row for each of X's."""
-
-    @abstractmethod
-    def _encode_outcome(self, outcome: pd.DataFrame, unexplained: Unexplained) -> tuple[Floats, Likelihood]:
-        """The target as the likelihood takes it, and that likelihood. Refuses what cannot be fitted."""
-
-    @abstractmethod
-    def _expected(self, outputs: Floats) -> Floats:
-        """The predictions, in the user's units, that a member's outputs stand for, (outputs, rows)."""
-
-    @abstractmethod
-    def _calibrate(self, fit: "Fit", outcome: pd.DataFrame) -> tuple[list[str], HeldOut]:
-        """Learn what prediction needs from the held-out outputs. Names the predictions, and judges them."""
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None, cluster: Any = None) -> Self:
         """Train the ensemble and test every column.
 
         `sample_weight` is a frequency. `cluster` says whose each row is: labels, or a column of X.
         """
-        from bayesieve.fitting.steps import Fitting  # loads JAX, which prediction does without
+        return self._fit(X, y, sample_weight, cluster)
 
-        settings = self.get_params(deep=False)
+    def _fit(self, X: Any, y: Any, sample_weight: Any, cluster: Any, **extras: Any) -> Self:
+        from bayesieve.fitting.steps import fit_sieve  # loads JAX, which prediction does without
+
+        settings, self._model = self._parameters(), None
         check_settings(settings)
-        self._results: Results | None = None
-        table = as_table(X)
+        table, rng = as_table(X), seeded(self.random_state)
         check_size(*table.shape, on_disk=table.on_disk)
         validate_data(self, header_of(X, table), skip_check_array=True)
-        roles = Roles.of(
-            table.names, self.groups, self.curves, self.keep, None if np.ndim(cluster) else cluster
-        )
-        if roles.cluster:
-            cluster = table.frame(roles.cluster).squeeze(axis=1)
-        table = with_parsed_columns(table, except_for=roles.cluster)
-        rng, outcome = seeded(self.random_state), self._read_outcome(y, len(table))
-        sample = training_sample(table, outcome, sample_weight, cluster, self.members, rng)
-        self.notes_ = sample.notes
-
-        fitting = Fitting.start(sample, roles, is_frame(X), settings, rng)
-        self._encoder = fitting.encoder
-        target, self._likelihood = self._encode_outcome(sample.outcome, fitting.unexplained)
-        fit = fitting.run(target, self._likelihood)
-        self.networks_, first = fit.networks, fit.outcome_model
-        outputs, held_out = self._calibrate(fit, sample.outcome.iloc[fitting.order[: first.problem.rows]])
-        inputs = [first.problem.values[member.network.features] for member in first.ensemble.members]
-        self._results = fitting.results(
-            fit, PartialDependence(self.networks_, inputs, self._expected), outputs, held_out
-        )
+        column = None if np.ndim(cluster) else cluster
+        roles = Roles.of(table.names, self.groups, self.curves, self.keep, column)
+        outcome = self.family.read(y, len(table), **extras)
+        sample = training_sample(table, roles, outcome, sample_weight, cluster, self.members, rng)
+        named = is_frame(X), hasattr(self, "feature_names_in_")
+        self._model = fit_sieve(sample, self.family, *named, settings, rng)
         return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's expected outcome, most probable class or log hazard ratio."""
+        return self._fitted().family.predict(self._members(X))
 
     @property
     def results_(self) -> pd.DataFrame:
@@ -166,20 +140,24 @@ class Sieve(SelectorMixin, BaseEstimator):
 
     @property
     def interactions_(self) -> pd.DataFrame:
-        return self._fitted().pairs(self.rule, self.fdr)
+        return self._fitted().results.pairs(self.rule, self.fdr)
 
     @property
     def stretches_(self) -> pd.DataFrame:
-        return self._fitted().curve_stretches(self.rule, self.fdr)
+        return self._fitted().results.curve_stretches(self.rule, self.fdr)
 
     @property
-    def columns_used_(self) -> list[str]:
-        names = self._fitted().names
-        return names_read(self._encoder, names, self._features_used())
+    def notes_(self) -> list[str]:
+        return self._fitted().notes
+
+    @property
+    def networks_(self) -> list[PrunedNetwork]:
+        return self._fitted().networks
 
     def select(self, fdr: float | None = None, rule: str | None = None) -> pd.DataFrame:
         """The results at another level or under another rule, without refitting or changing the sieve."""
-        return self._fitted().columns(self.rule if rule is None else rule, self.fdr if fdr is None else fdr)
+        results = self._fitted().results
+        return results.columns(self.rule if rule is None else rule, self.fdr if fdr is None else fdr)
 
     def transform(self, X: Any) -> Any:
         """The selected columns of X. There may be none."""
@@ -194,39 +172,31 @@ class Sieve(SelectorMixin, BaseEstimator):
             return X.iloc[:, support]
         return X[:, support if sparse.issparse(X) else support.tolist()]
 
-    def save(self, path: str | Path) -> None:
-        """Write the results, the networks and their columns' encoding to a file for `bayesieve.load`."""
-        from bayesieve.estimators.saving import save
-
-        save(self, path)
-
-    def to_onnx(self, path: str | Path) -> None:
-        """Write the predictor as an ONNX model. Needs the extra `onnx`."""
-        from bayesieve.estimators.exporting import to_onnx
-
-        to_onnx(self, path)
-
-    def _fitted(self) -> Results:
+    def _fitted(self) -> FittedSieve:
         check_is_fitted(self)
-        assert self._results is not None
-        return self._results
+        assert self._model is not None
+        return self._model
+
+    def _parameters(self) -> dict[str, Any]:
+        return self.get_params(deep=False)
 
     def _get_support_mask(self) -> Mask:
         return self.results_["selected"].to_numpy(copy=True)
 
-    def _features_used(self) -> Indices:
-        return np.unique(np.concatenate([network.features for network in self.networks_]))
-
-    def _member_outputs(self, X: Any) -> Floats:
-        """(members, outputs, rows)."""
-        names, table = self._fitted().names, as_table(X)
-        if is_frame(X) and hasattr(self, "feature_names_in_"):
-            table = matched_by_name(table, names, self.columns_used_)
-        else:
+    def _members(self, X: Any) -> list[Floats]:
+        """Each member's outputs for new rows."""
+        fitted, table = self._fitted(), as_table(X)
+        if not (is_frame(X) and fitted.columns.named):
             validate_data(self, header_of(X, table), reset=False, skip_check_array=True)
-        needed = self._features_used()
-        values = self._encoder.encode_some(table, needed)
-        return np.array([net(values[np.searchsorted(needed, net.features)]) for net in self.networks_])
+            table = replace(table, names=fitted.columns.names)
+        return fitted.predictor.members(table)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the fit as a file does, so no name in the code is part of it but the class's."""
+        return dict(super().__getstate__(), _model=self._model and to_document(self._model, {}, {}))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(dict(state, _model=state["_model"] and from_document(state["_model"]).model))
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         """In a notebook, a fitted sieve shows its answer."""
@@ -235,14 +205,10 @@ class Sieve(SelectorMixin, BaseEstimator):
         return {"text/plain": repr(self), "text/html": self._repr_html_inner()}
 
     def _repr_html_inner(self) -> str:
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_html_inner()
-        from bayesieve.summaries.display import as_html
-
-        return as_html(self)
+        return as_html(self) if self._model else super()._repr_html_inner()
 
     def __sklearn_is_fitted__(self) -> bool:
-        return getattr(self, "_results", None) is not None
+        return self._model is not None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

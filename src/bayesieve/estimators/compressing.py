@@ -3,30 +3,27 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 
-from bayesieve.arrays import Floats
-from bayesieve.compression.bits import layer_bits, paper_rates
-from bayesieve.compression.examples import Examples, read_examples
-from bayesieve.compression.packing import ACTIVATIONS, Packable, pack
-from bayesieve.compression.pruned import PrunedNetwork
-from bayesieve.compression.schedule import Schedule
-from bayesieve.compression.shrinking import Shrinking
+from bayesieve.compression.examples import read_examples
+from bayesieve.compression.packing import ACTIVATIONS, pack
+from bayesieve.compression.schedule import Schedule, final_report
 from bayesieve.compression.starts import Weights, as_network, random_weights
 from bayesieve.errors import SieveError
 from bayesieve.estimators.compressed import CompressedNetwork
-from bayesieve.families.classes import Categorical
-from bayesieve.families.continuous import Gaussian
-from bayesieve.fitting.settings import check_choice, check_count, seeded
+from bayesieve.families.classes import Classes
+from bayesieve.families.continuous import Continuous
+from bayesieve.fitting.settings import check_choice, check_count, check_widths, seeded
 from bayesieve.io.formats.arrays import read_weights
 from bayesieve.network.recipe import PriorName
 from bayesieve.storage.checkpoints import Checkpoint
 
-HIDDEN = (300, 100)
+HIDDEN = (300, 100)  # LeNet-300-100's
 
 
 def compress(
@@ -70,116 +67,43 @@ def compress(
     random_state : a seed.
     progress : called with a stage's name and the share of it that is done.
     """
-    _check(hidden, filters, kernel, activation, weights, prior, rate, squeeze, epochs, outcome)
-    check_count("shift", shift, 0)
-    report, rng = progress or (lambda stage, share: None), seeded(random_state)
-    given = read_weights(weights) if isinstance(weights, str | Path) else weights
-    examples = read_examples(X, y, outcome, held_out, given is not None, rng)
-    if given is None:
-        widths = (*(HIDDEN if hidden is None else hidden), examples.target.shape[1])
-        dense = as_network(
-            random_weights(examples.shape, filters, kernel, widths, rng), examples.shape, activation
-        )
-    else:
-        dense = examples.adopted([(np.asarray(w, float), np.asarray(b, float)) for w, b in given], activation)
-
-    likelihood = Gaussian() if examples.model.classes_ is None else Categorical()
-    size = _checked_size(dense, rate)
-    if shift and shift >= min(examples.shape[1:], default=0):
-        raise SieveError(f"shift={shift} needs images that are larger than that.")
-    seed = int(rng.integers(2**31))
-    schedule = Schedule(
-        examples.inputs,
-        examples.target,
-        likelihood,
-        prior,
-        epochs,
-        size,
-        rate and float(rate),
-        seed,
-        examples.shape,
-        shift,
-    )
-    state = Shrinking.start(dense, schedule.recipe)
-    units, keeper = state.units, checkpoint and Checkpoint.of(checkpoint, schedule, state)
-    state, stages = keeper.resume(state) if keeper else (state, [])
-    for state, stage in schedule.stages(state, len(stages), lambda share: report("Training", share)):  # noqa: B020
-        stages.append(stage)
-        if keeper:
-            keeper.save(state, stages)
-
-    shape, first = state.architecture, len(state.posterior.convolutions)
-    grids = schedule.on_grid(state, squeeze, lambda share: report("Rounding", share))
-    packed = pack(
-        Packable(grids, activation, np.array(shape.reads) if first else state.features, shape.images, first)
-    )
-    model, layers = replace(examples.model, packed=packed), state.summaries()
-    bits = [layer_bits(layer.mean, layer.variance) for layer in layers]
-    errors = {
-        "error_given": None if given is None else dense,
-        "error_pruned": state.network([layer.mean for layer in layers], state.biases()),
-        "error_packed": model.network,
-    }
-    model.report_.update(
-        units_before=units,
-        units_kept=state.units,
-        weights_before=size,
-        weights_kept=sum(state.sizes),
-        weights_not_zero=model.network.size,
-        bits=bits,
-        **{f"rate_{name}": value for name, value in paper_rates(size, state.sizes, bits)._asdict().items()},
-        packed_bytes=len(packed),
-        rate_true=4 * size / len(packed),
-        error_kind="RMSE" if model.classes_ is None else "share misclassified",
-        held_out_rows=len(examples.held_inputs),
-        **{name: _error(examples, network) for name, network in errors.items() if network is not None},
-    )
-    return model
-
-
-def _checked_size(dense: PrunedNetwork, rate: float | None) -> int:
-    maps = dense.convolutions
-    size = sum(weight.size for weight in (*(maps.weights if maps else ()), *dense.weights))
-    fewest = len(dense.weights) - 1 + len(dense.biases[-1])
-    fewest += maps.images.kernel**2 * (maps.images.channels + len(maps.weights) - 1) if maps else 0
-    if rate and size / rate < fewest:
-        raise SieveError(
-            f"rate={rate:g} leaves under {fewest} of {size:,} weights, the fewest that can connect."
-        )
-    return size
-
-
-def _error(examples: Examples, network: PrunedNetwork) -> float:
-    predicted: Floats = examples.model.from_outputs(network(examples.held_inputs.T[network.features]))
-    if examples.model.classes_ is not None:
-        return float(np.mean(predicted != examples.held_outcome))
-    return math.sqrt(np.mean((predicted - examples.held_outcome.reshape(predicted.shape)) ** 2))
-
-
-def _check(
-    hidden: Any,
-    filters: Any,
-    kernel: int,
-    activation: str,
-    weights: Any,
-    prior: str,
-    rate: Any,
-    squeeze: Any,
-    epochs: int,
-    outcome: str,
-) -> None:
     check_choice("activation", activation, ACTIVATIONS)
     check_choice("prior", prior, get_args(PriorName))
-    check_choice("outcome", outcome, ("auto", "continuous", "binary", "multiclass"))
-    for name, widths in (("hidden", () if hidden is None else hidden), ("filters", filters)):
-        if not isinstance(widths, tuple | list):
-            raise SieveError(f"{name}={widths!r} must list the layers' widths, such as (20, 50).")
-        for width in widths:
-            check_count(name, width, 1)
-    check_count("kernel", kernel, 1)
-    check_count("epochs", epochs, 1)
+    check_choice("outcome", outcome, ("auto", *Continuous.outcomes, *Classes.outcomes))
+    check_widths("hidden", () if hidden is None else hidden)
+    check_widths("filters", filters)
+    for name, count, least in (("kernel", kernel, 1), ("epochs", epochs, 1), ("shift", shift, 0)):
+        check_count(name, count, least)
     for name, value, least in (("rate", 1 if rate is None else rate, 1), ("squeeze", squeeze, 0)):
         if not (isinstance(value, Real) and least <= float(value) < math.inf):
             raise SieveError(f"{name}={value!r} must be a number, at least {least}.")
     if weights is not None and (hidden is not None or filters):
         raise SieveError("The given weights have a shape of their own, so leave out hidden and filters.")
+
+    report, rng = progress or (lambda stage, share: None), seeded(random_state)
+    given = read_weights(weights) if isinstance(weights, str | Path) else weights
+    examples = read_examples(X, y, outcome, held_out, given is not None, rng)
+    if given is None:
+        widths = (*(HIDDEN if hidden is None else hidden), examples.target.shape[1])
+        drawn = random_weights(examples.shape, filters, kernel, widths, rng)
+        dense = as_network(drawn, examples.shape, activation)
+    else:
+        dense = examples.adopted([(np.asarray(w, float), np.asarray(b, float)) for w, b in given], activation)
+
+    size, seed = sum(weight.size for weight in dense.weights), int(rng.integers(2**31))
+    schedule = Schedule(examples, prior, epochs, size, rate and float(rate), seed, shift)
+    start = schedule.start(dense)
+    keeper = checkpoint and Checkpoint.of(checkpoint, schedule, start)
+    state, stages = keeper.resume(start) if keeper else (start, [])
+    for state, stage in schedule.stages(state, len(stages), partial(report, "Training")):  # noqa: B020
+        stages.append(stage)
+        if keeper:
+            keeper.save(state, stages)
+
+    packed = pack(schedule.on_grid(state, squeeze, partial(report, "Rounding")))
+    model = CompressedNetwork.of(replace(examples.model, packed=packed))
+    networks = {"pruned": state.network(), "packed": model.predictor.networks[0]}
+    networks = networks if given is None else {"given": dense} | networks
+    model.report_.update(final_report(examples, start, state, model))
+    model.report_.update({f"error_{name}": examples.error(network) for name, network in networks.items()})
+    return model

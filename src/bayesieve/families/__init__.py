@@ -1,1 +1,1 @@
-"""Kinds of outcome."""
+"""Kinds of outcome: one module for each, with its likelihood and its family."""

@@ -2,20 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from bayesieve.arrays import Floats
 
-WORTHWHILE = 0.03  # log likelihood per row that a warp must gain
+WORTHWHILE = 0.03  # log likelihood per row that a transform must gain: 3% off the residual's spread
+SKEWED, HEAVY = 1, 3  # the skewness and excess kurtosis from which a tail is conventionally long
+CANDIDATES = (("log", 1 / 3), ("log", 2), ("asinh", 3))  # each bends from so many median deviations on
+REACH = 0.5  # standard deviations past the training range, where a back-transformed prediction stops
 
 
 @dataclass(frozen=True)
 class TargetTransform:
     """t = (g((y − origin) / unit) − centre) / spread."""
 
-    kind: Literal["identity", "log", "asinh"]
+    kind: str  # g: "identity", "log" or "asinh"
     origin: float
     unit: float
     centre: float = 0.0
@@ -37,13 +39,14 @@ class TargetTransform:
 
     def standardising(self, y: Floats) -> "TargetTransform":
         t = self.forward(y)
-        warp = replace(self, centre=float(t.mean()), spread=float(t.std()))
-        t = warp.forward(y)
-        return warp if self.kind == "identity" else replace(warp, reach=(t.min() - 0.5, t.max() + 0.5))
+        transform = replace(self, centre=float(t.mean()), spread=float(t.std()))
+        t = transform.forward(y)
+        reach = self.reach if self.kind == "identity" else (t.min() - REACH, t.max() + REACH)
+        return replace(transform, reach=reach)
 
 
 def choose_transform(y: Floats, unexplained: Callable[[Floats], Floats]) -> TargetTransform:
-    """The warp under which a regression is most likely, as Box and Cox choose theirs.
+    """The transform under which a regression is most likely, as Box and Cox choose theirs.
 
     `unexplained` gives the spread of the residuals for each of several targets.
     """
@@ -53,18 +56,15 @@ def choose_transform(y: Floats, unexplained: Callable[[Floats], Floats]) -> Targ
     # Pointing the long tail upwards makes the fit the same for y and −y.
     sign = np.sign(lean) if abs(lean) > 1e-6 else np.sign(z[np.abs(z) > 1e-6][0])
     plain = TargetTransform("identity", float(y.mean()), float(sign * np.ptp(y))).standardising(y)
-    if abs(lean) < 1 and kurtosis < 3:
+    if abs(lean) < SKEWED and kurtosis < HEAVY:
         return plain
 
     middle, edge = float(np.median(y)), float(y.min() if sign > 0 else y.max())
     typical = float(np.median(np.abs(y - middle)[y != middle]))
-    warps = [
-        plain,
-        TargetTransform("log", edge, sign * typical / 3).standardising(y),
-        TargetTransform("log", edge, sign * typical * 2).standardising(y),
-        TargetTransform("asinh", middle, sign * typical * 3).standardising(y),
-    ]
-    spreads = unexplained(np.array([warp.forward(y) for warp in warps]))
-    fits = np.array([warp.log_slope(y).mean() for warp in warps]) - np.log(spreads + 1e-9)
+    origins = {"log": edge, "asinh": middle}
+    bent = (TargetTransform(kind, origins[kind], sign * typical * unit) for kind, unit in CANDIDATES)
+    transforms = [plain, *(transform.standardising(y) for transform in bent)]
+    spreads = unexplained(np.array([transform.forward(y) for transform in transforms]))
+    fits = np.array([transform.log_slope(y).mean() for transform in transforms]) - np.log(spreads + 1e-9)
     fits[0] += WORTHWHILE
-    return warps[fits.argmax()]
+    return transforms[fits.argmax()]

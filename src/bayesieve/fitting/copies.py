@@ -8,10 +8,8 @@ import pandas as pd
 
 from bayesieve.arrays import Indices, Mask
 
-BEYOND_CHANCE = 5  # identical pairs must be this many times what chance would give
-FEWEST_FOR_MULTIPLE = (
-    12  # distinct rows, all present a multiple of k times, that show a table repeated k times
-)
+BEYOND_CHANCE = 5  # identical pairs must be this many times chance's, whose estimate is rough
+FEWEST_FOR_MULTIPLE = 12  # distinct rows, all a multiple of k times: by chance, one table in 4,000
 
 
 def original_rows(first: list[pd.Series], rest: Iterable[pd.Series] = ()) -> Mask:

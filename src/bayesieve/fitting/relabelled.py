@@ -1,16 +1,18 @@
 """Find columns that are one category under different labels, such as a diagnosis and its code."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import pandas as pd
 
-from bayesieve.encoding.numeric import MOST_LEVELS, RARE_LEVEL
+from bayesieve.encoding.category import MOST_LEVELS, RARE_LEVEL
+from bayesieve.encoding.roles import Roles
 from bayesieve.io.table import Table
 
 FIRST_ROWS = 1000  # most columns differ within these
 
 
-def relabelled(table: Table, places: list[int]) -> list[list[int]]:
+def _relabelled(table: Table, places: list[int]) -> list[list[int]]:
     """Sets of columns, at least one of them text, that split the rows into the same three or more parts.
 
     A few curves of the codes cannot express every level, so each would seem to add something to the other.
@@ -27,3 +29,11 @@ def relabelled(table: Table, places: list[int]) -> list[list[int]]:
                 alike[codes.tobytes()].append(place)
         sets = [together for together in alike.values() if len(together) > 1 and text.intersection(together)]
     return sets if text else []
+
+
+def with_relabelled(roles: Roles, table: Table) -> Roles:
+    """Make a group, named as stand-ins are, of undeclared columns that only relabel each other."""
+    declared = set(roles.keep).union(roles.cluster, *roles.groups.values(), *roles.curves.values())
+    sets = _relabelled(table, [place for place in range(table.shape[1]) if place not in declared])
+    groups = {" | ".join(table.names[place] for place in places): places for places in sets}
+    return replace(roles, groups=roles.groups | groups)

@@ -11,6 +11,10 @@ from bayesieve.errors import SieveError
 from bayesieve.network.recipe import Architecture, KLWeights, Placement, PriorName, Recipe
 from bayesieve.selection.rules import check_rule
 
+# Tuned with the rest of the recipe; the table `design` of the benchmarks shows how little the size matters.
+FEW_ROWS, MANY_ROWS, MANY_OUTPUTS = 60, 50_000, 4  # where the networks get smaller, or larger
+FEW_STEPS, MOST_STEPS, USUAL_ROWS = 400, 5000, 1500  # past the usual rows, steps grow with their fourth root
+
 
 def check_settings(settings: dict[str, Any]) -> None:
     check_choice("prior", settings["prior"], get_args(PriorName))
@@ -20,11 +24,7 @@ def check_settings(settings: dict[str, Any]) -> None:
     for name, least in (("steps", 1), ("budget", 1), ("blocks", 0)):
         if settings[name] is not None:
             check_count(name, settings[name], least)
-    if settings["hidden"] is not None:
-        if not isinstance(settings["hidden"], tuple | list):
-            raise SieveError(f"hidden={settings['hidden']!r} must list the layers' widths, such as (24, 12).")
-        for width in settings["hidden"]:
-            check_count("hidden", width, 1)
+    check_widths("hidden", () if settings["hidden"] is None else settings["hidden"])
     rate = settings["learning_rate"]
     if not (isinstance(rate, Real) and float(rate) > 0):
         raise SieveError(f"learning_rate={rate!r} must be a positive number.")
@@ -32,18 +32,13 @@ def check_settings(settings: dict[str, Any]) -> None:
 
 def make_recipe(settings: dict[str, Any], rows: int, outputs: int) -> Recipe:
     """More rows support a larger network and repay longer training."""
-    hidden = settings["hidden"]
-    if hidden is None:
-        hidden = (48, 24) if rows >= 50_000 or outputs > 4 else (24, 12) if rows >= 60 else (12,)
-    steps = settings["steps"] or int(
-        min(max(1000 * (rows / 1500) ** 0.25, 1000 if rows >= 60 else 400), 5000)
-    )
-    return Recipe(
-        Architecture(tuple(hidden), settings["prior"], settings["gates"]),
-        KLWeights(1.0, 1.0, 1.0, 1.0) if settings["exact_bound"] else KLWeights(),
-        steps,
-        float(settings["learning_rate"]),
-    )
+    steps = int(min(Recipe.steps * max(rows / USUAL_ROWS, 1) ** 0.25, MOST_STEPS))
+    hidden, steps = (Architecture.hidden, steps) if rows >= FEW_ROWS else ((12,), FEW_STEPS)
+    hidden = (48, 24) if rows >= MANY_ROWS or outputs > MANY_OUTPUTS else hidden
+    hidden = hidden if settings["hidden"] is None else tuple(settings["hidden"])
+    kl = KLWeights(1.0, 1.0, 1.0, 1.0) if settings["exact_bound"] else KLWeights()
+    design = Architecture(hidden, settings["prior"], settings["gates"])
+    return Recipe(design, kl, settings["steps"] or steps, float(settings["learning_rate"]))
 
 
 def seeded(random_state: Any) -> np.random.Generator:
@@ -60,3 +55,10 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 def check_count(name: str, value: Any, least: int) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise SieveError(f"{name}={value!r} must be a whole number, at least {least}.")
+
+
+def check_widths(name: str, widths: Any) -> None:
+    if not isinstance(widths, tuple | list):
+        raise SieveError(f"{name}={widths!r} must list the layers' widths, such as (24, 12).")
+    for width in widths:
+        check_count(name, width, 1)

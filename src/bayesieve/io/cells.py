@@ -12,33 +12,16 @@ import pyarrow.compute as pc
 from bayesieve.arrays import Indices
 from bayesieve.errors import SieveError
 from bayesieve.io.dates import DATE, parse_dates
-from bayesieve.io.numbers import parse_numbers
+from bayesieve.io.numbers import infer_decimal, parse_numbers
 
-MISSING = frozenset(
-    [
-        "",
-        "na",
-        "n/a",
-        "nan",
-        "nat",
-        "<na>",
-        "null",
-        "?",
-        "#n/a",
-        "#div/0!",
-        "#value!",
-        "#num!",
-        "#ref!",
-        "#name?",
-    ]
-)
-MISSING_NUMBER = frozenset(
-    ["none", "-", "--", "–", "—", ".", "missing"]
-)  # these may be real levels of a category
+MISSING = frozenset(["", *"na n/a nan nat <na> null ? #n/a #div/0! #value! #num! #ref! #name?".split()])
+MISSING_NUMBER = frozenset("none - -- – — . missing".split())  # these may be real levels of a category
 PLAIN_GAPS = ["", "NA", "?"]  # the commonest, which the quick ways know
-TRUTH = {"true": 1.0, "false": 0.0}
+TRUTH = {"true": 1.0, "false": 0.0}  # as pandas, R and spreadsheets write them
 NUMBER_LIKE = re.compile(r"[-+−($€£¥ ]*[.,]?\d[\d.,'’\s]*(e[-+]?\d+)?[-)%\s]*|[-+]?inf(inity)?", re.I)
-SAMPLE_CELLS = 500
+SAMPLE_CELLS = 500  # enough to show how a column is spelled
+# Words among numbers are a fault if rare, or if few beside many values. 0, 1, 2, 3+ are levels.
+STRAY_SHARE, FEW_WORDS, MANY_VALUES = 0.05, 5, 10
 
 
 @dataclass(frozen=True)
@@ -57,9 +40,8 @@ class Spelling:
         """Empty the cells of a numeric column that equal a missing code, however that was written."""
         if not self.missing or not pd.api.types.is_numeric_dtype(column):
             return column
-        return column.mask(
-            column.isin(parse_numbers(pd.Series(list(self.missing), dtype="str"), self.decimal))
-        )
+        codes = parse_numbers(pd.Series(list(self.missing), dtype="str"), self.decimal)
+        return column.mask(column.isin(codes))
 
 
 def is_text(cells: pa.ChunkedArray) -> bool:
@@ -96,9 +78,8 @@ def parse_column(
         encoded = pc.dictionary_encode(cells.fill_null("")).combine_chunks()
         codes = encoded.indices.to_numpy()
         distinct = pd.Series(pc.utf8_trim_whitespace(encoded.dictionary), dtype="str")
-        values = (
-            _parse_distinct(name, distinct, codes, spelling, lines, text).take(codes).reset_index(drop=True)
-        )
+        values = _parse_distinct(name, distinct, codes, spelling, lines, text)
+        values = values.take(codes).reset_index(drop=True)
     if values.dtype == float:
         values = spelling.without_codes(values)
         for row in np.flatnonzero(np.isinf(values))[:1]:
@@ -152,8 +133,7 @@ def _parse_distinct(
         if not stray.any():
             return values
         share = counts[stray].sum() / counts.sum()
-        # A few codes beside a common word, as in 0, 1, 2, 3+, are levels. Many values beside a word are not.
-        if share < 0.05 or (share < 0.5 and stray.sum() <= 5 and values.count() > 10):
+        if share < STRAY_SHARE or (share < 0.5 and stray.sum() <= FEW_WORDS and values.count() > MANY_VALUES):
             row = int(stray[codes].argmax())
             cell = cells[codes[row]][:40]
             raise SieveError(
@@ -166,3 +146,35 @@ def _parse_distinct(
 
 def _place(row: int, lines: Indices | None) -> str:
     return f"in row {row + 1}" if lines is None else f"on line {lines[row]}"
+
+
+def with_plain_type(column: pd.Series) -> pd.Series:
+    """Give a column of Python objects the type that its values share."""
+    if column.dtype != object:
+        return column
+    held = pd.api.types.infer_dtype(column, skipna=True)
+    if held in ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"):
+        return column.where(column.notna(), np.nan).astype(float)
+    if held in ("date", "datetime", "datetime64"):
+        return pd.to_datetime(column, utc=True)
+    return column.astype("str")
+
+
+def with_parsed_text(column: pd.Series, text: bool = False) -> pd.Series:
+    """Read a text column as a file's would be: unless known to be `text`, it may hold numbers or dates."""
+    if not isinstance(column.dtype, pd.StringDtype):
+        return column
+    name, cells = str(column.name), pa.table([column], ["cells"])[0]
+    decimal = None if text else infer_decimal([(name, sample_of(cells))], dots_are_decimal=True)
+    return parse_column(name, cells, Spelling(decimal), text=text)
+
+
+def typed_column(
+    name: str, cells: pa.ChunkedArray, spelling: Spelling, lines: Indices | None, category: bool
+) -> pd.Series:
+    """A file's column, whether the file gave it a type or not."""
+    if is_text(cells):
+        column = parse_column(name, cells, spelling, lines, text=category)
+    else:
+        column = spelling.without_codes(with_plain_type(cells.to_pandas())).rename(name)
+    return column.astype("category") if category else column

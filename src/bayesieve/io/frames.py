@@ -1,4 +1,4 @@
-"""Take X, y and weights in whatever container they come."""
+"""Take X and y in whatever container they come."""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,15 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
-from bayesieve.arrays import Floats, Indices
-from bayesieve.encoding.encoder import Encoder
-from bayesieve.encoding.kinds import with_parsed_text, with_plain_type
-from bayesieve.encoding.numeric import as_floats
 from bayesieve.errors import SieveError
-from bayesieve.io.limits import MOST_CLASSES, check_size
+from bayesieve.io.cells import with_parsed_text, with_plain_type
+from bayesieve.io.limits import check_size
 from bayesieve.io.names import find_column
 from bayesieve.io.table import Table
 
@@ -31,9 +27,8 @@ def as_table(X: Any) -> Table:
     if is_frame(X):
         table = pd.DataFrame(X if isinstance(X, pd.DataFrame) else X.to_pandas()).reset_index(drop=True)
     else:
-        array = check_array(
-            _densified(X) if sparse.issparse(X) else X, dtype=None, ensure_all_finite=False, input_name="X"
-        )
+        dense = _densified(X) if sparse.issparse(X) else X
+        array = check_array(dense, dtype=None, ensure_all_finite=False, input_name="X")
         if array.dtype.kind in "biuf":
             return Table.of_numbers(array, on_disk=isinstance(X, np.memmap))
         if array.dtype.kind in "US":  # a list that mixes words and numbers has made words of them all
@@ -54,28 +49,15 @@ def header_of(X: Any, table: Table) -> Any:
     return X if is_frame(X) else np.empty((0, table.shape[1]))
 
 
-def names_read(encoder: Encoder, names: list[str], features: Indices) -> list[str]:
-    return [names[place] for part in encoder.parts_of(features) for place in part.places]
-
-
 def matched_by_name(table: Table, names: list[str], used: list[str]) -> Table:
     """The table with its columns where `names` has them. Only the `used` ones need be there."""
     if table.names == names:
         return table
     counts, place = Counter(table.names), {name: index for index, name in enumerate(table.names)}
-    found = {
-        name: name if name in place else find_column(table.names, name, "X", numbered=False) for name in used
-    }
+    found = {n: n if n in place else find_column(table.names, n, "X", numbered=False) for n in used}
     for name in (name for name in found.values() if counts[name] > 1):
         raise SieveError(f'X has more than one column "{name}".')
-    return replace(
-        table, names=names, read=lambda places: table.read([place[found[names[index]]] for index in places])
-    )
-
-
-def _densified(matrix: Any) -> np.ndarray:
-    check_size(matrix.shape[0], matrix.shape[-1])
-    return matrix.toarray()
+    return replace(table, names=names, read=lambda ours: table.read([place[found[names[j]]] for j in ours]))
 
 
 def with_parsed_columns(table: Table, except_for: list[int]) -> Table:
@@ -95,18 +77,10 @@ def as_targets(y: Any, rows: int) -> pd.DataFrame:
     if is_frame(y):
         targets = pd.DataFrame(y if isinstance(y, pd.DataFrame) else y.to_pandas())
     else:
-        values = (
-            y
-            if isinstance(y, pd.Series)
-            else check_array(y, dtype=None, ensure_2d=False, ensure_all_finite=False)
-        )
-        targets = pd.DataFrame(values)
-        names = (
-            [getattr(y, "name", None) or "y"]
-            if values.ndim == 1
-            else [f"y{k}" for k in range(values.shape[1])]
-        )
-        targets = targets.set_axis(names, axis=1)
+        name = getattr(y, "name", None) or "y"
+        if not isinstance(y, pd.Series):
+            y = check_array(y, dtype=None, ensure_2d=False, ensure_all_finite=False)
+        targets = pd.DataFrame(y).set_axis([name], axis=1) if y.ndim == 1 else pd.DataFrame(y).add_prefix("y")
     if len(targets) != rows:
         raise SieveError(f"X has {rows} rows and y has {len(targets)}: inconsistent numbers of samples.")
     for name, empty in targets.isna().sum().items():
@@ -122,42 +96,6 @@ def as_target(y: Any, rows: int) -> pd.Series:
     return targets.iloc[:, 0]
 
 
-def as_numbers(target: pd.Series) -> Floats:
-    values = as_floats(target)
-    if values.min() == values.max():
-        raise SieveError(f'The target "{target.name}" is constant: every row is {values[0]:g}.')
-    return values
-
-
-def as_classes(y: pd.Series) -> tuple[np.ndarray, Indices]:
-    """The classes in order, and each row's place among them."""
-    if pd.api.types.is_float_dtype(y):
-        as_floats(y)
-    classes = y.nunique()
-    if classes == 1:
-        raise SieveError(f'The target "{y.name}" has only one class: every row is {y.iloc[0]}.')
-    if classes > 2:
-        check_classification_targets(y.drop_duplicates().repeat(2).to_numpy())
-    if classes > MOST_CLASSES:
-        raise SieveError(f'The target "{y.name}" has {classes:,} classes; the limit is {MOST_CLASSES}.')
-    codes, seen = pd.factorize(y.to_numpy())
-    labels, places = np.unique(seen, return_inverse=True)
-    return labels, places[codes]
-
-
-def as_frequencies(sample_weight: Any, rows: int, rng: np.random.Generator) -> Indices:
-    """How many times each row counts. Fractions are rounded up or down at random, keeping the total."""
-    if sample_weight is None:
-        return np.ones(rows, int)
-    weights = np.asarray(sample_weight, float)
-    if weights.shape != (rows,):
-        raise SieveError(
-            f"sample_weight has shape {weights.shape}; it needs one number for each of {rows} rows."
-        )
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise SieveError("sample_weight is a frequency, so it cannot be negative, infinite or missing.")
-    if not weights.any():
-        raise SieveError("sample_weight is zero for every row; at least one weight must be non-zero.")
-    check_size(int(weights.sum()), 1)
-    offset = rng.random() if (weights % 1).any() else 0
-    return np.diff(np.floor(np.r_[0, weights.cumsum()] + offset)).astype(int)
+def _densified(matrix: Any) -> np.ndarray:
+    check_size(matrix.shape[0], matrix.shape[-1])
+    return matrix.toarray()

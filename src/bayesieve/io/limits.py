@@ -4,10 +4,9 @@ import psutil
 
 from bayesieve.errors import SieveError
 
-MOST_ROWS = 100_000_000
-MOST_COLUMNS = 200_000
-MOST_CLASSES = 100
-MOST_FILE_BYTES = 16 * 2**30
+FEWEST_ROWS = 10  # two for each of the default folds
+# Set above what users bring, so that a mistake fails at once.
+MOST_ROWS, MOST_COLUMNS, MOST_CLASSES, MOST_FILE_BYTES = 100_000_000, 200_000, 100, 16 * 2**30
 # What a fit holds at its peak, past a fixed amount for one batch: the table and its features, if they are
 # in memory, and the target with its residuals, order and folds.
 BYTES_PER_CELL = 12

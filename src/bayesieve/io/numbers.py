@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from bayesieve.errors import SieveError
 
-MOST_SAMPLES = 300  # columns that are asked for the decimal mark
+MOST_SAMPLES = 300  # columns that are asked for the decimal mark, so that a wide table takes no longer
 UNIT = r"\s*(%|[$€£¥]|°[CF]?|[kmµ]?g|[kcmµn]?m|m?[sl]|mL|min|h|k?Hz|k?Wh?|V|[KMG]B)$"
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bayesieve.arrays import Indices
+from bayesieve.arrays import Floats, Indices
+from bayesieve.errors import SieveError
 from bayesieve.io.limits import memory
 
-BLOCK_CELLS = 2**23  # fetched at a time
+BLOCK_CELLS = 2**23  # fetched at a time: 64 MB
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,7 @@ class Table:
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> "Table":
-        return cls.of_series(
-            list(map(str, frame.columns)), len(frame), [column for _, column in frame.items()]
-        )
+        return cls.of_series(list(map(str, frame)), len(frame), [column for _, column in frame.items()])
 
     @classmethod
     def of_series(cls, names: list[str], rows: int, columns: list[pd.Series]) -> "Table":
@@ -77,9 +76,24 @@ class Table:
         )
 
     def of_columns(self, chosen: Sequence[int]) -> "Table":
-        return replace(
-            self,
-            names=[self.names[place] for place in chosen],
-            kinds=[self.kinds[place] for place in chosen],
-            read=lambda places: self.read([chosen[place] for place in places]),
-        )
+        names, kinds = ([values[place] for place in chosen] for values in (self.names, self.kinds))
+        return replace(self, names=names, kinds=kinds, read=lambda js: self.read([chosen[j] for j in js]))
+
+
+def as_floats(column: pd.Series) -> Floats:
+    """Numbers, with NaN for gaps. Dates and durations count in days."""
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        column = column.dt.tz_convert(None)
+    if column.dtype.kind == "M":
+        column = column - pd.Timestamp(0).as_unit("s")
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds() / 86_400
+    try:
+        plain = isinstance(column.dtype, np.dtype) and column.dtype != object
+        cells = column.array if plain else column.to_numpy(float, na_value=np.nan)
+        values = np.ascontiguousarray(cells, float)
+    except (TypeError, ValueError) as error:
+        raise SieveError(f'Column "{column.name}" should hold numbers: {error}.') from None
+    if np.isinf(values).any():
+        raise SieveError(f'Column "{column.name}" is infinite in row {np.isinf(values).argmax() + 1}.')
+    return values

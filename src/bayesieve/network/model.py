@@ -1,6 +1,7 @@
-"""A member: gated convolutions and hidden layers, beside a gated linear path."""
+"""A member: gated layers, beside a gated linear path."""
 
 import math
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,9 +11,10 @@ import numpy as np
 from jax import Array
 
 from bayesieve.arrays import AnyArray, Floats
-from bayesieve.network.images import convolve_and_pool
-from bayesieve.network.layers import Layer, LayerNoise, sample_maps, sample_outputs, weight_kl
-from bayesieve.network.priors import PRIORS, Normal
+from bayesieve.network.blocks.base import forward
+from bayesieve.network.blocks.dense import all_blocks
+from bayesieve.network.posterior import Layer, LayerNoise, Normal, weight_kl
+from bayesieve.network.priors import PRIORS
 from bayesieve.network.recipe import Architecture, KLWeights, Recipe
 from bayesieve.network.rounding import code_length, on_grid
 
@@ -23,10 +25,9 @@ class Posterior(NamedTuple):
     layers: tuple[Layer, ...]
     linear: Layer | None
     log_noise: AnyArray  # (outputs, 1)
-    convolutions: tuple[Layer, ...] = ()
 
     def all_layers(self) -> tuple[Layer, ...]:
-        return (*self.convolutions, *self.layers, *([] if self.linear is None else [self.linear]))
+        return (*self.layers, *([] if self.linear is None else [self.linear]))
 
 
 def start_member(recipe: Recipe, inputs: int, output_bias: Floats, rng: np.random.Generator) -> Posterior:
@@ -67,40 +68,25 @@ def share_gates(member: Posterior, gate: Array | None) -> Posterior:
     def shared(layer: Layer) -> Layer:
         if gate is None or layer.gates is None:
             return layer
-        return layer._replace(
-            gates=layer.gates._replace(local=Normal(*(a[:, gate] for a in layer.gates.local)))
-        )
+        return layer._replace(gates=layer.gates.some(gate))
 
     first, *rest = member.layers
     return member._replace(layers=(shared(first), *rest), linear=member.linear and shared(member.linear))
 
 
-def sample_network(
-    member: Posterior, architecture: Architecture, inputs: Array, noise: list[LayerNoise]
-) -> Array:
+def sample_network(member: Posterior, design: Architecture, inputs: Array, noise: list[LayerNoise]) -> Array:
     """One draw of the outputs for each row; `noise` follows `all_layers`."""
-    prior = PRIORS[architecture.prior]
-    activation = getattr(jax.nn, architecture.activation)
-    units, first = inputs, len(member.convolutions)
-    if images := architecture.images:
-        units = units.reshape(*images[:3], -1)
-    for depth, layer in enumerate((*member.convolutions, *member.layers)):
-        if depth == first and first:
-            units = units.reshape(-1, units.shape[-1])[np.array(architecture.reads)]
-        units = activation(units) if depth else units
-        units = units * architecture.gains[depth] if architecture.gains else units
-        if images and depth < first and architecture.rounded:
-            units = convolve_and_pool(units, on_grid(layer.weight), images.kernel)
-            units += layer.bias[:, None, None, None]
-        elif images and depth < first:
-            units = sample_maps(layer, prior, units, noise[depth], images.kernel)
-        elif architecture.rounded:
-            units = on_grid(layer.weight).T @ units + layer.bias[:, None]
-        else:
-            units = sample_outputs(layer, prior, units, noise[depth])
-    if member.linear is not None:
-        units = units + sample_outputs(member.linear, prior, inputs, noise[-1])
-    return units
+    prior, layers = PRIORS[design.prior], member.all_layers()
+    blocks = all_blocks(design.blocks, len(layers))
+
+    def sample(depth: int, units: Array) -> Array:
+        layer, units = layers[depth], units * design.gains[depth] if design.gains else units
+        if design.rounded:
+            return blocks[depth].apply(on_grid(layer.weight), layer.bias, units)
+        return blocks[depth].sample(layer, prior, noise[depth], units)
+
+    steps = [partial(sample, depth) for depth in range(len(member.layers))]
+    return forward(steps, design.activation, inputs, member.linear and partial(sample, len(steps)))
 
 
 def weighted_kl(member: Posterior, architecture: Architecture, weights: KLWeights) -> Array:
@@ -116,7 +102,6 @@ def weighted_kl(member: Posterior, architecture: Architecture, weights: KLWeight
         layer_kl(layer, weights.weights, weights.neuron_gates if depth else weights.input_gates)
         for depth, layer in enumerate(member.layers)
     ]
-    parts += [layer_kl(layer, weights.weights, weights.neuron_gates) for layer in member.convolutions]
     if member.linear is not None:
         parts.append(layer_kl(member.linear, weights.linear_path, weights.linear_path))
     return sum(parts[1:], parts[0])

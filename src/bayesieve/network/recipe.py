@@ -1,9 +1,9 @@
-"""The settings of a network and of its training."""
+"""The settings of a network and of its training. The defaults were tuned on the benchmark scenarios."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from bayesieve.network.images import Images
+from bayesieve.network.blocks.base import Block
 
 Placement = Literal["both", "inputs", "neurons"]
 PriorName = Literal["normal-jeffreys", "horseshoe", "lasso", "spike-and-slab"]
@@ -16,13 +16,12 @@ class Architecture:
     hidden: tuple[int, ...] = (24, 12)
     prior: str = "normal-jeffreys"
     gates: Placement = "both"
-    activation: Literal["silu", "relu"] = "silu"
+    activation: str = "silu"
     linear_path: bool = True
     first_variance_cap: float | None = None
     batch_size: int = 128
-    images: Images | None = None  # the input's shape, if there are convolutions
-    reads: tuple[int, ...] = ()  # the places in the last maps that the first dense layer reads
-    gains: tuple[float, ...] = ()  # a fixed factor on each convolution's input, then on each dense layer's
+    blocks: tuple[Block, ...] = ()  # the leading ones; the rest are dense
+    gains: tuple[float, ...] = ()  # a fixed factor on each layer's input
     rounded: bool = False  # weights are points on a grid, with no gates and no noise
 
     def is_gated(self, depth: int) -> bool:
@@ -52,20 +51,3 @@ class Recipe:
     first_scale: float = 0.3  # first-layer weights start at this over √inputs
     gate_log_variance: float = -7.0
     weight_log_variance: float = -9.0
-
-
-PRESETS = {
-    "default": Recipe(),
-    "original": Recipe(
-        Architecture((20, 30), activation="relu", linear_path=False, first_variance_cap=0.04, batch_size=100),
-        KLWeights(1.0, 1.0, 1.0, 1.0),
-        steps=4000,
-        learning_rate=0.001,
-        variance_rate=1.0,
-        cosine_decay=False,
-        warm_up=0.0,
-        beta2=0.999,
-        first_scale=1.0,
-        gate_log_variance=-9.0,
-    ),
-}

@@ -4,7 +4,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bayesieve.network.priors import Normal
+from bayesieve.network.posterior import Normal
+
+CODE_SLOPE = 1.5  # nats for each e-fold of a weight's size: between an ideal code's 1 and Elias's 2
 
 
 def on_grid(weight: Normal) -> Array:
@@ -16,4 +18,4 @@ def on_grid(weight: Normal) -> Array:
 
 def code_length(weight: Normal) -> Array:
     """Roughly the nats that an entropy coder spends on the weights, above what zeros would cost."""
-    return 1.5 * jnp.sum(jnp.log1p(2 * jnp.abs(weight.mean) * jnp.exp(-weight.log_variance / 2)))
+    return CODE_SLOPE * jnp.sum(jnp.log1p(2 * jnp.abs(weight.mean) * jnp.exp(-weight.log_variance / 2)))

@@ -2,7 +2,7 @@
 
 import math
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -11,14 +11,20 @@ import optax
 from jax import Array
 
 from bayesieve.arrays import AnyArray
-from bayesieve.families.base import Likelihood
-from bayesieve.network.layers import LayerNoise
-from bayesieve.network.model import Posterior, cap_variance, sample_network, share_gates, weighted_kl
+from bayesieve.network.blocks.dense import all_blocks
+from bayesieve.network.model import cap_variance, sample_network, share_gates, weighted_kl
+from bayesieve.network.posterior import LayerNoise
 from bayesieve.network.recipe import Architecture, KLWeights
 
-CHUNK_STEPS = 50
+CHUNK_STEPS = 50  # some 25 ms: Python's part is small, and progress and Ctrl-C stay prompt
 # Drawing normals costs more than the rest of a step, so each step reads a window of one fixed pool.
 NOISE_WINDOWS = 2**16
+
+
+class Loss(Protocol):
+    """All that training needs of a likelihood. It is part of what is compiled, so it is immutable."""
+
+    def loss(self, outputs: AnyArray, target: AnyArray, log_noise: AnyArray) -> AnyArray: ...
 
 
 class Layout(NamedTuple):
@@ -28,17 +34,17 @@ class Layout(NamedTuple):
     shapes: tuple[tuple[int, ...], ...]
 
     @classmethod
-    def of(cls, member: Posterior) -> "Layout":
+    def of(cls, member: Any) -> "Layout":
         leaves, structure = jax.tree.flatten(member)
         return cls(structure, tuple(leaf.shape for leaf in leaves))
 
-    def member(self, flat: AnyArray) -> Posterior:
+    def member(self, flat: AnyArray) -> Any:
         ends = np.cumsum([math.prod(shape) for shape in self.shapes])
         parts = flat.__array_namespace__().split(flat, ends[:-1].tolist())
         return self.structure.unflatten([p.reshape(s) for p, s in zip(parts, self.shapes, strict=True)])
 
 
-def flatten(member: Posterior) -> AnyArray:
+def flatten(member: Any) -> AnyArray:
     leaves = jax.tree.leaves(member)
     return leaves[0].__array_namespace__().concatenate([leaf.ravel() for leaf in leaves])
 
@@ -48,7 +54,7 @@ class Program(NamedTuple):
 
     layout: Layout
     architecture: Architecture
-    likelihood: Likelihood
+    likelihood: Loss
 
 
 class Steps(NamedTuple):
@@ -71,33 +77,29 @@ class Settings(NamedTuple):
 State = tuple[Any, optax.ScaleByAdamState]  # (members, parameters), and Adam's moments
 
 
-def _noise_shapes(member: Posterior, rows: int) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-    shapes = [layer.weight.mean.shape for layer in member.all_layers()]
-    return [
-        ((gates, rows), (gates, size) if depth < len(member.convolutions) else (size, rows))
-        for depth, (gates, size) in enumerate(shapes)
-    ]
-
-
-def noise_pool(member: Posterior, rows: int) -> Array:
-    size = sum(math.prod(shape) for pair in _noise_shapes(member, rows) for shape in pair)
-    return _normals(1 << (size + NOISE_WINDOWS).bit_length())
-
-
 @cache
 def _normals(size: int) -> Array:
     return jax.device_put(np.random.default_rng(0).standard_normal(size, dtype=np.float32))
 
 
-def _read_noise(pool: Array, start: Array, member: Posterior, rows: int) -> list[LayerNoise]:
-    noise = []
-    for pair in _noise_shapes(member, rows):
-        parts = []
-        for shape in pair:
-            parts.append(jax.lax.dynamic_slice(pool, (start,), (math.prod(shape),)).reshape(shape))
-            start = start + math.prod(shape)
-        noise.append(LayerNoise(*parts))
-    return noise
+def _noise_shapes(program: Program) -> list[tuple[int, int]]:
+    """Two for each layer, as `LayerNoise` has them."""
+    member, design = program.layout.structure.unflatten(program.layout.shapes), program.architecture
+    weights, rows = [layer.weight.mean for layer in member.all_layers()], design.batch_size
+    pairs = zip(all_blocks(design.blocks, len(weights)), weights, strict=True)
+    return [shape for block, w in pairs for shape in ((w[0], rows), block.noise_shape(w, rows))]
+
+
+def noise_pool(program: Program) -> Array:
+    return _normals(1 << (sum(map(math.prod, _noise_shapes(program))) + NOISE_WINDOWS).bit_length())
+
+
+def _read_noise(pool: Array, start: Array, program: Program) -> list[LayerNoise]:
+    parts = []
+    for shape in _noise_shapes(program):
+        parts.append(jax.lax.dynamic_slice(pool, (start,), (math.prod(shape),)).reshape(shape))
+        start = start + math.prod(shape)
+    return list(map(LayerNoise, parts[::2], parts[1::2]))
 
 
 def _run_chunk(state: State, steps: Steps, settings: Settings, pool: Array, program: Program) -> State:
@@ -107,7 +109,7 @@ def _run_chunk(state: State, steps: Steps, settings: Settings, pool: Array, prog
     def run_member(flat: Array, adam_state: Any, steps: Steps, gate: Array | None) -> State:
         def objective(flat: Array, step: Steps) -> Array:
             member = cap_variance(layout.member(flat), architecture)
-            noise = _read_noise(pool, step.noise_start, member, architecture.batch_size)
+            noise = _read_noise(pool, step.noise_start, program)
             if gate is not None:
                 for index in (0, -1) if member.linear is not None else (0,):
                     noise[index] = noise[index]._replace(gate=noise[index].gate[gate])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -10,14 +10,14 @@ import optax
 
 from bayesieve.arrays import AnyArray, Floats, Indices
 from bayesieve.errors import SieveError
-from bayesieve.families.base import Likelihood
 from bayesieve.network.model import Posterior
-from bayesieve.network.priors import Normal
+from bayesieve.network.posterior import Normal
 from bayesieve.network.recipe import Recipe
 from bayesieve.network.steps import (
     CHUNK_STEPS,
     NOISE_WINDOWS,
     Layout,
+    Loss,
     Program,
     Settings,
     Steps,
@@ -26,9 +26,13 @@ from bayesieve.network.steps import (
     run_chunk,
 )
 
-FRAMES = 20  # moments of training that are kept, for plots
+FRAMES = 20  # moments of training that are kept: a GIF of a few seconds
 
 Report = Callable[[float], None]  # called with the share of the work that is done
+
+
+def quiet(share: float) -> None:
+    """The report that nobody sees."""
 
 
 class TrainingRows(NamedTuple):
@@ -64,10 +68,10 @@ class Job(NamedTuple):
 def train(
     members: Sequence[Posterior],
     data: Sequence[TrainingRows],
-    likelihood: Likelihood,
+    likelihood: Loss,
     recipe: Recipe,
     rng: np.random.Generator,
-    report: Report = lambda share: None,
+    report: Report = quiet,
     part: tuple[int, int] = (0, 1),
 ) -> Trained:
     """Train each member on its own rows for `recipe.steps`, rounded up to whole chunks.
@@ -90,7 +94,7 @@ def train(
         Settings(gates, recipe.kl, _relative_rates(members[0], recipe.variance_rate), recipe.beta2),
     )
     delegate = DELEGATE.get()
-    trained = run_jobs([job], report)[0] if delegate is None else delegate(job)
+    trained = delegate(job) if delegate else run_jobs([job], lambda s: report((part[0] + s) / part[1]))[0]
     if not all(np.isfinite(flatten(member)).all() for member in trained.members):
         raise SieveError(f"The fit diverged at learning_rate={recipe.learning_rate:g}. Try a smaller one.")
     return trained
@@ -100,18 +104,17 @@ def train(
 DELEGATE: ContextVar[Callable[[Job], Trained] | None] = ContextVar("delegate", default=None)
 
 
-def run_jobs(jobs: Sequence[Job], report: Report = lambda share: None, places: int = 1) -> list[Trained]:
+def run_jobs(jobs: Sequence[Job], report: Report = quiet, places: int = 1) -> list[Trained]:
     """Run jobs of one kind side by side; copies of the first fill any further `places`."""
     program, steps = jobs[0].program, jobs[0].batches.shape[1]
     filled = [*range(len(jobs)), *[0] * (places - len(jobs))]
-    start, schedule, settings = _stacked(
-        [(jobs[j].start, jobs[j].schedule, jobs[j].settings) for j in filled]
-    )
+    parts = [(jobs[j].start, jobs[j].schedule, jobs[j].settings) for j in filled]
+    start, schedule, settings = jax.tree.map(lambda *leaves: np.stack(leaves), *parts)
     tables, rows = _all_rows(jobs)
     zeros = np.zeros_like(start)
     state = jax.device_put((start, optax.ScaleByAdamState(np.zeros(start.shape[:2], np.int32), zeros, zeros)))
     settings = jax.device_put(settings)
-    pool = noise_pool(program.layout.member(start[0, 0]), program.architecture.batch_size)
+    pool = noise_pool(program)
     frames, every = {0: start}, CHUNK_STEPS * -(-steps // (CHUNK_STEPS * FRAMES))
     for done in range(CHUNK_STEPS, steps + 1, CHUNK_STEPS):
         span = slice(done - CHUNK_STEPS, done)
@@ -129,10 +132,6 @@ def run_jobs(jobs: Sequence[Job], report: Report = lambda share: None, places: i
         Trained(list(map(member, frames[steps][j])), {at: member(flat[j, 0]) for at, flat in frames.items()})
         for j in range(len(jobs))
     ]
-
-
-def _stacked(trees: list[Any]) -> Any:
-    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
 
 
 def _epochs(rows: int, length: int, rng: np.random.Generator) -> Indices:

@@ -8,11 +8,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from bayesieve.estimators.base import Sieve
+from bayesieve.io.writing import write_atomically
 from bayesieve.report import style
 from bayesieve.report.network import weight_frames
-from bayesieve.storage.container import write_atomically
 
-FRAME_MS, LAST_MS = 300, 2500
+FRAME_MS, LAST_MS = 300, 2500  # slow enough to follow, and a pause on the result
 
 
 def animate_weights(sieve: Sieve, path: str | Path) -> None:
@@ -21,7 +21,7 @@ def animate_weights(sieve: Sieve, path: str | Path) -> None:
         figure, show = weight_frames(sieve)
     figure.set_dpi(130)
     title = figure.suptitle("", fontsize=style.FONT_SIZE)
-    steps, canvas, frames = style.portrait_of(sieve).trace.steps, FigureCanvasAgg(figure), []
+    steps, canvas, frames = style.plots_of(sieve).trace.steps, FigureCanvasAgg(figure), []
     for frame, step in enumerate(steps):
         show(frame)
         title.set_text(f"Step {step:,} of {steps[-1]:,}")

@@ -10,9 +10,8 @@ from bayesieve.report import style
 from bayesieve.report.style import BLUE, GREY, RED
 from bayesieve.summaries.plots import DENSITY_EDGES
 
-MOST_ROWS = 30
-RUNNERS_UP = 5
-SMALLEST_Q = 1e-6
+MOST_ROWS, RUNNERS_UP = 30, 5  # as many names as fit on a screen; a few unselected ones show the margin
+SMALLEST_Q = 1e-6  # stronger evidence would squeeze the region of the cut-off
 
 
 def _q_scale(ax: Axes, fdr: float) -> Line2D:
@@ -40,14 +39,14 @@ def plot_evidence(sieve: Sieve, ax: Axes | None = None) -> Axes:
 
     With a budget there are no q-values, and the importance is shown.
     """
-    results, selected = sieve._fitted(), style.selected_units(sieve)
-    findings = results.findings
-    values = _strength(findings.q_values) if results.tested else findings.importance
-    units = np.flatnonzero((findings.leader == np.arange(len(selected))) & ~np.isnan(values))
-    units = units[np.lexsort((findings.p_values[units], -values[units], ~selected[units]))]
+    results, selected = sieve._fitted().results, style.selected_units(sieve)
+    tests = results.tests
+    values = _strength(tests.q_values) if results.tested else tests.importance
+    units = np.flatnonzero((tests.leader == np.arange(len(selected))) & ~np.isnan(values))
+    units = units[np.lexsort((tests.p_values[units], -values[units], ~selected[units]))]
     count = min(max(selected[units].sum() + RUNNERS_UP, 10), MOST_ROWS)
     named, rest = (units, units[:0]) if len(units) <= count + 1 else (units[:count], units[count:])
-    sizes = np.bincount(findings.leader)
+    sizes = np.bincount(tests.leader)
     names = [results.labels[u] + (f" + {sizes[u] - 1} more" if sizes[u] > 1 else "") for u in named]
     names += [f"{len(rest):,} others"] if len(rest) else []
     ax = style.axes_for(ax, 1.0 + 0.19 * len(names))
@@ -86,13 +85,13 @@ def plot_stretches(sieve: Sieve, ax: Axes | None = None) -> Axes:
 
 def plot_densities(sieve: Sieve, ax: Axes | None = None) -> Axes:
     """How the values of numeric columns are spread: the selected ones, and a sample of the others."""
-    portrait, ax = style.portrait_of(sieve), style.axes_for(ax)
-    if len(portrait.density_units) == 0:
+    plots, ax = style.plots_of(sieve), style.axes_for(ax)
+    if len(plots.density_units) == 0:
         return style.nothing_to_show(ax, "No column holds more than a few numbers.")
-    selected = style.selected_units(sieve)[portrait.density_units]
+    selected = style.selected_units(sieve)[plots.density_units]
     middles = (DENSITY_EDGES[1:] + DENSITY_EDGES[:-1]) / 2
     smooth = np.array(
-        [np.convolve(row, [1 / 16, 1 / 4, 3 / 8, 1 / 4, 1 / 16], "same") for row in portrait.densities]
+        [np.convolve(row, [1 / 16, 1 / 4, 3 / 8, 1 / 4, 1 / 16], "same") for row in plots.densities]
     )
     handles = []
     for chosen, colour, line in ((~selected, GREY, ":"), (selected, BLUE, "-")):

@@ -15,8 +15,8 @@ import matplotlib
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bayesieve.io.writing import write_atomically
 from bayesieve.report import style
-from bayesieve.storage.container import write_atomically
 from bayesieve.text import printable, shown
 
 
@@ -50,10 +50,8 @@ def sortable(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def versions() -> str:
-    packages = ", ".join(
-        f"{name} {version(name)}" for name in ("bayesieve", "jax", "numpy", "scipy", "scikit-learn")
-    )
-    return f"{packages} and Python {platform.python_version()}"
+    packages = (f"{name} {version(name)}" for name in ("bayesieve", "jax", "numpy", "scipy", "scikit-learn"))
+    return f"{', '.join(packages)} and Python {platform.python_version()}"
 
 
 def write_page(template: str, path: str | Path, **facts: Any) -> None:

@@ -11,21 +11,18 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from bayesieve.arrays import Indices
-from bayesieve.compression.pruned import Trace
 from bayesieve.estimators.base import Sieve
+from bayesieve.network.pruned import Trace
 from bayesieve.report import style
 from bayesieve.report.style import BLUE, GREY, RED
 
-MOST_INPUTS = 32
-SMALLEST_GATE = 1e-3
+MOST_INPUTS, SMALLEST_GATE = 32, 1e-3  # as many names as fit; a closed gate is drawn just off the axis
 
 
 def plot_gates(sieve: Sieve, ax: Axes | None = None) -> Axes:
     """The size of each gate over training. An input has two, since the linear path has its own."""
-    trace, ax = style.portrait_of(sieve).trace, style.axes_for(ax)
-    sizes = np.maximum(
-        np.concatenate([trace.gates[-1], *trace.gates[:-1]], axis=1).astype(float), SMALLEST_GATE
-    )
+    trace, ax = style.plots_of(sieve).trace, style.axes_for(ax)
+    sizes = np.maximum(np.hstack([trace.gates[-1], *trace.gates[:-1]]).astype(float), SMALLEST_GATE)
     is_open = np.concatenate([layer[-1] for layer in [trace.is_open[-1], *trace.is_open[:-1]]])
     is_input, handles = np.arange(len(is_open)) < 2 * len(trace.features), list[Line2D]()
     for kind, colour, line in (
@@ -61,12 +58,11 @@ def _masked(trace: Trace, frame: int, inputs: Indices) -> list[np.ma.MaskedArray
 
 def weight_frames(sieve: Sieve) -> tuple[Figure, Callable[[int], None]]:
     """A figure of the weight matrices, and a function that sets it to a frame of the training."""
-    portrait = style.portrait_of(sieve)
-    trace = portrait.trace
+    plots = style.plots_of(sieve)
+    trace = plots.trace
     strength = sum(np.abs(trace.weights[depth][-1].astype(float)).sum(axis=1) for depth in (0, -1))
-    inputs = np.argsort(-strength * (trace.is_open[0][-1] | trace.is_open[-1][-1]), kind="stable")[
-        :MOST_INPUTS
-    ]
+    is_open = trace.is_open[0][-1] | trace.is_open[-1][-1]
+    inputs = np.argsort(-strength * is_open, kind="stable")[:MOST_INPUTS]
     first, *later, linear = _masked(trace, -1, inputs)
     heights = [max(0.135 * len(inputs), 0.3), *([1.3] if later else []), 0.1]
     figure = style.new_figure(style.WIDTH, sum(heights) + 0.3 * len(heights) + 0.4)
@@ -86,7 +82,7 @@ def weight_frames(sieve: Sieve) -> tuple[Figure, Callable[[int], None]]:
     if later:
         axes[1].set_ylabel("neurons", fontsize=8)
     if len(inputs):
-        style.name_rows(axes[0], [portrait.inputs[index] for index in inputs], size=7.5)
+        style.name_rows(axes[0], [plots.inputs[index] for index in inputs], size=7.5)
     bar = figure.colorbar(images[0], figure.add_subplot(grid[-1, :]), orientation="horizontal", extend="both")
     bar.ax.tick_params(labelsize=8)
     bar.locator = MaxNLocator(5)

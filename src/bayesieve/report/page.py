@@ -26,26 +26,17 @@ from bayesieve.report.shapes import (
 from bayesieve.summaries.display import STAND_INS, headline, readable
 from bayesieve.text import shown
 
-MOST_NAMED = 40  # in the opening answer
-MOST_LISTED = 5000  # in the table
-PANELS_TOGETHER = 6
-LIKELIHOODS = {
-    "Gaussian": "normal noise",
-    "Bernoulli": "a Bernoulli likelihood",
-    "Categorical": "a categorical likelihood",
-    "NegativeBinomial": "a negative binomial likelihood",
-    "Cox": "Cox's partial likelihood",
-}
+MOST_NAMED, PANELS_TOGETHER = 40, 6  # in the opening answer, and in one picture: a phone's screen of each
+MOST_LISTED = 5000  # in the table, which keeps a page well under 5 MB
 
 
 def write_report(
     sieve: Sieve, path: str | Path, *, command: str | None = None, notes: Sequence[str] = ()
 ) -> None:
     """Write one offline HTML file. `notes` say what was read; `command` is how the fit was run."""
-    portrait, results, table = style.portrait_of(sieve), sieve._fitted(), readable(sieve)
-    kept = (
-        [] if not results.tested else table["variable"][table["selected"] & table["p_value"].isna()].tolist()
-    )
+    plots, results, table = style.plots_of(sieve), sieve._fitted().results, readable(sieve)
+    family = sieve._fitted().family
+    kept = table["variable"][table["selected"] & table["p_value"].isna() & results.tested].tolist()
     chosen = table[table["selected"] & ~table["variable"].isin(kept)]
     keys = chosen["set"].where(chosen["set"] != "", chosen.index.map("column {}".format))
     sets = [group for _, group in chosen.groupby(keys, sort=False)]
@@ -54,8 +45,7 @@ def write_report(
     write_page(
         "selection.html",
         path,
-        targets=portrait.targets[::-1] if type(sieve._likelihood).__name__ == "Cox" else portrait.targets,
-        survival=type(sieve._likelihood).__name__ == "Cox",
+        targets=family.subjects(plots.targets),
         headline=headline(sieve),
         findings=[_finding(group, points) for group in sets[:MOST_NAMED]],
         count=len(sets),
@@ -66,12 +56,12 @@ def write_report(
         unlisted=max(len(table) - MOST_LISTED, 0),
         pictures=_pictures(sieve),
         notes=[*notes, *sieve.notes_],
-        portrait=portrait,
+        plots=plots,
         networks=sieve.networks_,
         used=len(sieve.columns_used_),
-        hidden=[layer.shape[1] for layer in portrait.trace.gates[1:-1]],
+        hidden=[layer.shape[1] for layer in plots.trace.gates[1:-1]],
         neurons=float(np.mean([sum(map(len, network.biases[:-1])) for network in sieve.networks_])),
-        likelihood=LIKELIHOODS[type(sieve._likelihood).__name__],
+        likelihood=family.likelihood.description,
         sieve=sieve,
         seed=sieve.random_state if isinstance(sieve.random_state, int | np.integer) else None,
         command=command or f"{type(sieve)(**settings)!r}.fit(X, y)",
@@ -106,14 +96,9 @@ def _listed(table: pd.DataFrame, set_aside: Mask) -> pd.DataFrame:
 
 
 def _pictures(sieve: Sieve) -> dict[str, list[Picture]]:
-    portrait, shapes = style.portrait_of(sieve), selected_shapes(sieve)[:MOST_PANELS]
-    answer = [
-        picture(
-            "Evidence for each column",
-            "Columns to the right of the dashed line pass the cut-off." if sieve.budget is None else "",
-            partial(plot_evidence, sieve),
-        )
-    ]
+    plots, shapes = style.plots_of(sieve), selected_shapes(sieve)[:MOST_PANELS]
+    caption = "Columns to the right of the dashed line pass the cut-off." if sieve.budget is None else ""
+    answer = [picture("Evidence for each column", caption, partial(plot_evidence, sieve))]
     for start in range(0, len(shapes), PANELS_TOGETHER):
         caption = (
             "How the prediction moves as one column changes and the others stay as they are, with 95% bands. "
@@ -121,16 +106,9 @@ def _pictures(sieve: Sieve) -> dict[str, list[Picture]]:
         )
         if any(shape.kind == "curve" for shape in shapes):
             caption += " For a curve, the panel shows the change for one unit more at each of its points."
-        plot = partial(
-            draw_shapes, shapes[start : start + PANELS_TOGETHER], portrait.outputs, 2, reach_of(shapes)
-        )
-        answer.append(
-            picture(
-                "Shapes of the next strongest" if start else "Shapes of the effects",
-                "" if start else caption,
-                plot,
-            )
-        )
+        plot = partial(draw_shapes, shapes[start:][:PANELS_TOGETHER], plots.outputs, 2, reach_of(shapes))
+        title = "Shapes of the next strongest" if start else "Shapes of the effects"
+        answer.append(picture(title, "" if start else caption, plot))
     if (sieve.interactions_["strength"] >= NOTABLE_INTERACTION).any():
         caption = "The share of the prediction that needs both columns at once. It has no error rate."
         answer.append(picture("Interactions", caption, partial(plot_interactions, sieve)))
@@ -156,7 +134,7 @@ def _pictures(sieve: Sieve) -> dict[str, list[Picture]]:
             "A gate scales all weights that leave an input or neuron. A closed one prunes them.",
         ),
     }
-    if len(portrait.density_units) == 0:
+    if len(plots.density_units) == 0:
         del captions["Spread of the columns"]
     rest = [picture(title, caption, partial(plot, sieve)) for title, (plot, caption) in captions.items()]
     return {"answer": answer, "fit": rest[:-2], "network": rest[-2:]}

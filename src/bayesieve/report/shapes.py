@@ -12,14 +12,13 @@ from bayesieve.report.style import COLOURS, LINES, MARKERS
 from bayesieve.summaries.plots import Shape
 from bayesieve.text import shown
 
-MOST_PANELS = 12
-MOST_PAIRS = 12
+MOST_PANELS = MOST_PAIRS = 12  # as many as fit on a screen
 NOTABLE_INTERACTION = 0.001  # share of the prediction's variance
 
 
 def selected_shapes(sieve: Sieve) -> list[Shape]:
     selected = style.selected_units(sieve)
-    return [shape for shape in style.portrait_of(sieve).shapes if selected[shape.unit]]
+    return [shape for shape in style.plots_of(sieve).shapes if selected[shape.unit]]
 
 
 def plot_effects(sieve: Sieve, columns: Sequence[str] | None = None, across: int = 3) -> list[Axes]:
@@ -27,14 +26,14 @@ def plot_effects(sieve: Sieve, columns: Sequence[str] | None = None, across: int
 
     A curve's panel shows how much each of its points counts.
     """
-    portrait, shapes = style.portrait_of(sieve), selected_shapes(sieve)[:MOST_PANELS]
+    plots, shapes = style.plots_of(sieve), selected_shapes(sieve)[:MOST_PANELS]
     if columns is not None:
-        known = {shape.name: shape for shape in portrait.shapes}
+        known = {shape.name: shape for shape in plots.shapes}
         wanted = [columns] if isinstance(columns, str) else columns
         shapes = [known[find_column(list(known), name, "The set of kept shapes", False)] for name in wanted]
     if not shapes:
         return [style.nothing_to_show(style.axes_for(None, 1), "The networks read no selected column.")]
-    return draw_shapes(shapes, portrait.outputs, across, reach_of(shapes))
+    return draw_shapes(shapes, plots.outputs, across, reach_of(shapes))
 
 
 def reach_of(shapes: list[Shape]) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from bayesieve.report.html import picture, sortable, write_page
 from bayesieve.report.style import COLOURS, LINES, MARKERS
 from bayesieve.studies.scoring import summarise
 
-MOST_PLOTS = 24
+MOST_PLOTS = 24  # drawing is slow, and the table has every setting
 
 
 def _summary(study: pd.DataFrame) -> pd.DataFrame:

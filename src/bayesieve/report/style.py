@@ -26,7 +26,7 @@ GREY, PALE = "#8C8C8C", "#D4D4D4"
 LINES = ("-", "--", "-.", ":")
 MARKERS = "os^Dv<>"
 WIDTH = 4.4  # inches: narrow enough to read on a phone
-FONT_SIZE = 9
+FONT_SIZE = 9  # points, legible at that width
 WIDE_FONTS = (
     "Noto Sans CJK JP",
     "Noto Sans CJK SC",
@@ -137,12 +137,12 @@ def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], columns: 
         text.set(text=short(name, 48 // columns), **text_style(FONT_SIZE - 1))
 
 
-def portrait_of(sieve: Sieve) -> PlotSummaries:
-    portrait = sieve._fitted().portrait
-    if portrait is None:
+def plots_of(sieve: Sieve) -> PlotSummaries:
+    plots = sieve._fitted().results.plots
+    if plots is None:
         raise SieveError("This sieve was fitted by version 0.1, which kept nothing for plots. Fit it again.")
-    return portrait
+    return plots
 
 
 def selected_units(sieve: Sieve) -> Mask:
-    return np.asarray(sieve._fitted().selected(sieve.rule, sieve.fdr))
+    return np.asarray(sieve._fitted().results.selected(sieve.rule, sieve.fdr))

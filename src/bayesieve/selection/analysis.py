@@ -1,87 +1,90 @@
 """The whole selection on an encoded table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices
-from bayesieve.network.recipe import Recipe
-from bayesieve.selection.nuisance.ensemble import assign_folds
-from bayesieve.selection.nuisance.outcome import OutcomeModel, outcome_search, outcome_terms, span_of
+from bayesieve.families.base import CrossFit, Outcome
+from bayesieve.selection.budget import best_columns
+from bayesieve.selection.nuisance.ensemble import Ensemble
+from bayesieve.selection.nuisance.outcome import OutcomeModel
 from bayesieve.selection.nuisance.training import fit_ensemble
-from bayesieve.selection.procedure import weigh_columns
+from bayesieve.selection.problem import Plan
+from bayesieve.selection.procedure import run_tests
 from bayesieve.selection.results import TestResults
 from bayesieve.selection.search.basis import Term
 from bayesieve.selection.search.batches import Batches
 from bayesieve.selection.search.forward import forward_select
-from bayesieve.selection.search.outcome_terms import with_weak_terms
-from bayesieve.selection.search.screening import screen_features
-from bayesieve.stats.clusters import Clusters, block_length, is_serial
+from bayesieve.selection.search.outcome_terms import outcome_search, outcome_terms, with_weak_terms
+from bayesieve.selection.search.wide import screen_features
+from bayesieve.stats.clusters import Clusters
+from bayesieve.stats.serial import block_length, is_serial, is_sorted
 
-Progress = Callable[[str, float], None]  # the stage, and the share of it that is done
 
-
-class Searched(NamedTuple):
+class Selection(NamedTuple):
     batches: Batches
-    left_out: Floats  # p-values of the columns that narrowing left out
-    terms: list[Term]  # those that predict the outcome
+    outcome_model: OutcomeModel  # on the first batch
+    tests: TestResults
+    bought: list[int]  # the columns within the budget, if there is one
     block: int  # the rows to a block of neighbours in time, if they were found to need them
 
+    @property
+    def ensemble(self) -> Ensemble:
+        """With its features numbered as the whole table has them."""
+        ensemble, features = self.outcome_model.ensemble, self.batches.features
+        return ensemble if features is None else ensemble.renumbered(features)
 
-def search_outcome(batches: Batches, order: Indices | None) -> Searched:
+    def cross_fit(self, outcome: Outcome) -> CrossFit:
+        model, batches = self.outcome_model, self.batches
+        values = (batches.problem(index).values for index in range(batches.count))
+        members = ([network(x[network.features]) for network in model.ensemble.networks] for x in values)
+        return CrossFit(outcome, model.problem.target, model.held_out, members, batches.whole.target)
+
+
+def select(batches: Batches, plan: Plan, order: Indices | None = None) -> Selection:
     """Given the rows' places in time, `order`, they go into blocks if their residuals are dependent."""
+    plan.progress("Searching", 0.0)
     batches, left_out = screen_features(batches)
-    terms = outcome_terms(batches.problem(0), batches.basis(0))[1]
-    length = 0 if order is None else _block_length(batches, terms, np.argsort(order))
-    if length and order is not None:
-        batches = replace(batches, clusters=Clusters.of_blocks(len(order), length).on(order))
-        terms = outcome_terms(batches.problem(0), batches.basis(0))[1]
-    return Searched(batches, left_out, with_weak_terms(batches, terms), length)
+    terms = outcome_terms(batches)
+    block = 0 if order is None else _block_length(batches, terms, np.argsort(order))
+    if block and order is not None:
+        batches = replace(batches, clusters=Clusters.of_blocks(len(order), block).on(order))
+        terms = outcome_terms(batches)
+    terms = with_weak_terms(batches, terms)
 
+    if plan.budget is not None:
+        bought, tests, ensemble = best_columns(batches, terms, plan.budget, plan)
+        return Selection(batches, OutcomeModel.of(batches, 0, ensemble, terms, None), tests, bought, block)
 
-def analyse(
-    searched: Searched, recipe: Recipe, members: int, rng: np.random.Generator, progress: Progress
-) -> tuple[OutcomeModel, TestResults]:
-    """The outcome_model is the first batch's."""
-    batches, left_out, terms, _ = searched
-    fold = assign_folds(batches.whole.response, batches.clusters, members, rng)
-    ensemble = fit_ensemble(batches, terms, fold, recipe, rng, lambda share: progress("Training", share))
+    ensemble = fit_ensemble(batches, terms, plan)
 
     def later(needed: list[Term] | None) -> Iterator[OutcomeModel]:
-        return (batches.outcome_model(index, ensemble, terms, needed) for index in range(1, batches.count))
+        return (OutcomeModel.of(batches, index, ensemble, terms, needed) for index in range(1, batches.count))
 
-    first = batches.outcome_model(0, ensemble, terms)
-    return first, weigh_columns(first, later, batches.count, left_out, rng, lambda s: progress("Testing", s))
+    first = OutcomeModel.of(batches, 0, ensemble, terms, None)
+    tests = run_tests(first, later, batches.count, left_out, plan.rng, partial(plan.progress, "Testing"))
+    return Selection(batches, first, tests, [], block)
 
 
 def unexplained(batches: Batches) -> Floats:
     """The spread that terms leave of each of the first batch's targets."""
     batches, _ = screen_features(batches)
     basis, targets = batches.basis(0), batches.problem(0).target
-    span, _ = forward_select(outcome_search(basis, 1), span_of(basis, []), targets, [])
-    return span.residual(targets).std(axis=1)
+    projection, _ = forward_select(outcome_search(basis, 1), basis.projection([]), targets, [])
+    return projection.residual(targets).std(axis=1)
 
 
 def _block_length(batches: Batches, terms: list[Term], in_time: Indices) -> int:
-    def residuals(index: int) -> Floats:
-        return span_of(batches.basis(index, terms), terms).residual(batches.problem(index).response)
-
-    first = residuals(0)
-    if first.var() <= 1e-10 or not is_serial(first, batches.basis(0).lines) or _is_sorted(batches, in_time):
+    residuals = (batches.residuals(i, batches.basis(i, terms), terms)[1] for i in range(batches.count))
+    first, values = next(residuals), batches.problem(0).values
+    if first.var() <= 1e-10 or not is_serial(first, batches.basis(0).lines):
         return 0
-    return block_length(np.concatenate([first, *map(residuals, range(1, batches.count))], axis=1)[:, in_time])
-
-
-def _is_sorted(batches: Batches, in_time: Indices) -> bool:
-    """Rows in order of their outcome, or of all their columns, follow one another for no reason of time."""
-    values = batches.problem(0).values
-    repeats = (values[:, 1:] == values[:, :-1]).all(axis=0).mean()
-    return bool(repeats > 0.5) or any(map(_turns_seldom, batches.whole.target[:, in_time]))
-
-
-def _turns_seldom(values: Floats) -> bool:
-    steps = np.sign(np.diff(values))
-    steps = steps[steps != 0]
-    return bool(len(steps) > 0 and np.count_nonzero(np.diff(steps)) <= 1)
+    # Rows in order of their outcome, or of all their columns, follow one another for no reason of time.
+    mostly_repeats = (values[:, 1:] == values[:, :-1]).all(axis=0).mean() > 0.5
+    if mostly_repeats or any(map(is_sorted, batches.whole.target[:, in_time])):
+        return 0
+    return block_length(np.hstack([first, *residuals])[:, in_time])

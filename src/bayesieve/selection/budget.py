@@ -6,54 +6,53 @@ import numpy as np
 
 from bayesieve.arrays import Floats, Indices
 from bayesieve.compression.pruning import trace_of
-from bayesieve.network.recipe import KLWeights, Recipe
-from bayesieve.network.training import Report
-from bayesieve.selection.nuisance.ensemble import Ensemble
+from bayesieve.errors import SieveError
+from bayesieve.network.recipe import KLWeights
+from bayesieve.selection.nuisance.ensemble import Ensemble, assign_folds
 from bayesieve.selection.nuisance.training import WIDTHS, TrainingTask, train_members
-from bayesieve.selection.problem import Problem
-from bayesieve.selection.search.basis import Basis, Term
-from bayesieve.selection.search.forward import features_in
+from bayesieve.selection.problem import Plan, Problem
+from bayesieve.selection.results import TestResults
+from bayesieve.selection.search.basis import Term, features_in
+from bayesieve.selection.search.batches import Batches
+from bayesieve.selection.search.scan import scan_singles
+from bayesieve.stats.reductions import distinct
 
-SURPLUS = 2.5  # times the budget, to start from
-SHRINK = 0.88  # the share of the columns that each round keeps
-SCORED_ROWS = 2500
+SURPLUS, SHRINK = 2.5, 0.88  # times the budget to start from, and the share that a round keeps: eight rounds
+LENIENCE = 4  # divides the KL in those rounds: the budget prunes, and the prior only keeps weights in check
+SCORED_ROWS = 2500  # enough to rank the columns
 
 
 def best_columns(
-    problem: Problem,
-    basis: Basis,
-    terms: list[Term],
-    fold: Indices,
-    budget: int,
-    recipe: Recipe,
-    rng: np.random.Generator,
-    report: Report,
-) -> tuple[Indices, Floats, Ensemble]:
-    """The columns, the loss that each saves, and an ensemble that reads no others. Kept columns are extra."""
-    scores = basis.single_scores(problem.response - problem.response.mean(axis=1, keepdims=True)) ** 2
+    batches: Batches, terms: list[Term], budget: int, plan: Plan
+) -> tuple[list[int], TestResults, Ensemble]:
+    """The columns, their importance, and an ensemble that reads no others. Kept columns are extra."""
+    problem, basis = batches.problem(0), batches.basis(0)
+    if len(problem.kept) == problem.columns:
+        raise SieveError("Every column is kept, so a budget has nothing to choose from.")
+    rng, recipe = plan.rng, plan.recipe(problem.rows, len(problem.response))
+    fold = assign_folds(problem.response, basis.clusters, plan.members, rng)
+    scores = scan_singles(basis, problem.response - problem.response.mean(axis=1, keepdims=True)) ** 2
     ranked = [*features_in(terms), *np.argsort(-scores.max(axis=(0, 2)), kind="stable")]
-    columns = np.array(
-        [c for c in dict.fromkeys(problem.column[ranked].tolist()) if c not in problem.kept], int
-    )
-    columns = columns[: max(int(SURPLUS * budget), WIDTHS[0])]
-    # The budget does the pruning; the prior is left to keep the weights in check.
-    lenient = replace(recipe, kl=KLWeights(*(weight / 4 for weight in recipe.kl)))
+    columns = distinct(problem.column[ranked])
+    columns = columns[~np.isin(columns, problem.kept)][: max(int(SURPLUS * budget), WIDTHS[0])]
+    lenient = replace(recipe, kl=KLWeights(*(weight / LENIENCE for weight in recipe.kl)))
     rounds = 1 + max(np.log(budget / len(columns)) / np.log(SHRINK), 0)
     for done in range(len(columns)):
         last = len(columns) <= budget
         features = problem.features_of(np.r_[problem.kept, columns].astype(int))
         tasks = [TrainingTask(features, fold != index, problem.target) for index in range(fold.max() + 1)]
         settings = recipe if last else replace(lenient, steps=recipe.steps // 2)
-        members, frames = train_members(problem, tasks, problem.likelihood, settings, rng)
-        ensemble = Ensemble(
-            members, fold, trace_of(frames, features, recipe.architecture.prior) if last else None
-        )
-        report(min((done + 1) / rounds, 1))
+        members, frames = train_members(problem, tasks, settings, rng)
+        trace = trace_of(frames, features, recipe.architecture.prior) if last else None
+        ensemble = Ensemble(members, fold, trace)
+        plan.progress("Narrowing", min((done + 1) / rounds, 1))
         saved = _loss_saved(problem, ensemble, columns)
         if last:
             break
         columns = columns[np.argsort(-saved, kind="stable")[: max(int(SHRINK * len(columns)), budget)]]
-    return columns, saved, ensemble
+    results = TestResults.of(np.full(problem.columns, np.nan))
+    results.importance[columns] = saved
+    return columns.tolist(), results, ensemble
 
 
 def _loss_saved(problem: Problem, ensemble: Ensemble, columns: Indices) -> Floats:
@@ -68,7 +67,6 @@ def _loss_saved(problem: Problem, ensemble: Ensemble, columns: Indices) -> Float
     for column in columns:
         own = np.flatnonzero(problem.column[features] == column)
         expected = values[own] - np.linalg.solve(precision[np.ix_(own, own)], precision[own] @ centred)
-        saved.append(
-            problem.loss_saved(ensemble.averaged_over(problem, full, features[own], expected[None]), full)
-        )
+        reduced = ensemble.averaged_over(problem, full, features[own], expected[:, None])
+        saved.append(problem.loss_saved(reduced, full))
     return np.array(saved)

@@ -7,7 +7,7 @@ import numpy as np
 from bayesieve.arrays import Floats, Indices
 from bayesieve.stats.multiplicity import q_values
 
-SECOND_LOOK_LEVEL = 0.5  # columns with a q-value up to this get the careful test, and a second look
+PROMISING_LEVEL = 0.5  # a column with a q-value up to this is tested in full: above any level in use
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,10 @@ class TestResults:
     importance: Floats
     leader: Indices  # the first column of its set
     sparse: list[int] = field(default_factory=list)  # leaders whose test takes the causes to be few
+
+    @classmethod
+    def of(cls, p_values: Floats) -> "TestResults":
+        return cls(p_values, np.zeros(len(p_values)), np.arange(len(p_values)))
 
     @property
     def q_values(self) -> Floats:

@@ -6,8 +6,9 @@ from numbers import Real
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.compression.pruned import Member
 from bayesieve.errors import SieveError
+from bayesieve.network.pruned import Member
+from bayesieve.selection.problem import Problem
 
 RULES = ("test", "gate", "round-off")
 
@@ -20,9 +21,10 @@ class GateCounts:
     round_off: Floats
 
     @classmethod
-    def of(cls, members: list[Member], column: Indices, columns: int, gated: bool) -> "GateCounts":
+    def of(cls, members: list[Member], problem: Problem, gated: bool) -> "GateCounts":
         def share(survivors: list[Indices]) -> Floats:
-            return np.mean([np.bincount(column[kept], minlength=columns) > 0 for kept in survivors], axis=0)
+            counts = [np.bincount(problem.column[kept], minlength=problem.columns) for kept in survivors]
+            return np.mean(np.array(counts) > 0, axis=0)
 
         gate = share([member.open_gates for member in members]) if gated else None
         return cls(gate, share([member.survives_rounding for member in members]))
@@ -41,8 +43,8 @@ def check_rule(rule: str, fdr: float, gated: bool) -> None:
         raise SieveError("rule='gate' needs gates on the inputs, and gates='neurons' has none.")
 
 
-def apply_rule(rule: str, fdr: float, q_values: Floats, votes: GateCounts) -> Mask:
-    check_rule(rule, fdr, votes.gate is not None)
+def apply_rule(rule: str, fdr: float, q_values: Floats, counts: GateCounts) -> Mask:
+    check_rule(rule, fdr, counts.gate is not None)
     if rule == "test":
         return q_values <= fdr
-    return (votes.inclusion if rule == "gate" else votes.round_off) > 0.5
+    return (counts.inclusion if rule == "gate" else counts.round_off) > 0.5

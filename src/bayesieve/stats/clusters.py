@@ -8,9 +8,7 @@ from scipy import sparse
 
 from bayesieve.arrays import Floats, Indices, Mask
 
-FEWEST_BLOCKS = 30
-BINS = 1000  # sums are kept across batches for this many unions of clusters, which are as independent
-BLOCK_MEMORIES = 5  # a block is at least this many times the residual's design effect
+BINS = 1000  # unions of clusters that sums are kept for across batches; a t of 999 degrees is normal enough
 
 
 @dataclass(frozen=True)
@@ -53,24 +51,3 @@ class Clusters:
         if self.bins is None:
             return values
         return np.reshape([np.bincount(self.bins, row, BINS) for row in values], (len(values), BINS))
-
-
-def is_serial(residuals: Floats, lines: Floats) -> bool:
-    """Whether both the residual and some feature depend on the row before."""
-    rows = residuals.shape[1]
-    of_residual = np.sum(residuals[:, 1:] * residuals[:, :-1]) / np.sum(residuals**2)
-    of_features = np.einsum("ij,ij->i", lines[:, 1:], lines[:, :-1]).max() / rows
-    # A statistic's variance grows by about twice the product of the two correlations.
-    dependent = min(of_residual, of_features) > 4 / np.sqrt(rows) and of_residual * of_features > 0.05
-    return bool(dependent and rows >= 2 * FEWEST_BLOCKS)
-
-
-def block_length(residuals: Floats) -> int:
-    """Rows to a block, for residuals that are serially dependent."""
-    rows = residuals.shape[1]
-    # The design effect climbs with the block's length until blocks outlast the dependence.
-    lengths = np.unique(np.geomspace(2, rows // FEWEST_BLOCKS, 16).round().astype(int))
-    blockings = (Clusters.of_blocks(rows, length) for length in lengths)
-    effects = np.array([max(map(blocks.design_effect, residuals)) for blocks in blockings])
-    levelled = lengths[np.argmax(effects >= 0.8 * effects.max())]
-    return int(min(max(levelled, BLOCK_MEMORIES * effects.max()), lengths[-1]))

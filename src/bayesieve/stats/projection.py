@@ -1,4 +1,4 @@
-"""Least squares by orthonormal bases. Vectors are rows: arrays are (vectors, table rows)."""
+"""Least squares by orthonormal bases."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 
 from bayesieve.arrays import Floats, Indices
 
-# A vector that keeps less than this share of its squared length is taken to lie in the span.
-COLLINEAR = 1e-6
+COLLINEAR = 1e-6  # a vector with less of its squared length left lies in the span, as far as float32 can say
 
 
 def squared_norms(vectors: Floats) -> Floats:
@@ -34,14 +33,16 @@ def orthonormalise(vectors: Floats, reference: Floats) -> tuple[Floats, Indices]
 
 @dataclass(frozen=True)
 class Projection:
-    """The span of some regressors, each multiplied by `scale` as in weighted least squares."""
+    """The projection on some regressors, each multiplied by `scale` as in weighted least squares."""
 
     orthonormal: Floats  # (directions, rows)
     scale: Floats
 
     @classmethod
-    def of_constant(cls, scale: Floats) -> "Projection":
-        return cls(scale[None] / np.linalg.norm(scale), scale)
+    def of(cls, regressors: Floats, scale: Floats | None = None) -> "Projection":
+        """On a constant and these regressors, of which there may be none."""
+        scale = np.ones(regressors.shape[1]) if scale is None else scale
+        return cls(scale[None] / np.linalg.norm(scale), scale).extended(regressors)
 
     @property
     def spare(self) -> int:
@@ -66,7 +67,14 @@ class Projection:
     def reweighted(self, scale: Floats) -> "Projection":
         if np.array_equal(scale, self.scale):
             return self
-        return Projection.of_constant(scale).extended(self.orthonormal[1:] / self.scale)
+        return Projection.of(self.orthonormal[1:] / self.scale, scale)
 
     def leverage(self) -> Floats:
         return np.einsum("ij,ij->j", self.orthonormal, self.orthonormal)
+
+
+def in_place(directions: Floats, kept: Indices, count: int) -> Floats:
+    """Orthonormal directions, with zeros for those of the `count` vectors that gave none."""
+    placed = np.zeros((count, directions.shape[1]))
+    placed[kept] = directions
+    return placed

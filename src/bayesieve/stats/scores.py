@@ -1,7 +1,7 @@
-"""Calibrate weighted sums of residuals, also when a few rows carry most of the weight."""
+"""Score statistics: sums of a contrast times a residual, with a variance that is robust to both."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import chdtrc, ndtri, stdtr
@@ -9,18 +9,14 @@ from scipy.special import chdtrc, ndtri, stdtr
 from bayesieve.arrays import Floats, Indices
 from bayesieve.stats.clusters import Clusters
 from bayesieve.stats.projection import Projection
+from bayesieve.stats.tails import heavy_tailed_score
 
-STRATA = 8
-STRATUM_ROWS = 60
+STRATA, STRATUM_ROWS = 8, 60  # of similar fits, each with the rows that a fourth moment needs
+CONCENTRATION_PRICE = 2.5  # over the rows that carry a sum, adds to its variance; `rare-carriers` needs it
+LEAST_SPARE = 0.02  # a floor on one minus a row's leverage: its residual is restored at most sevenfold
+LEAST_CLUSTER_SPARE = 0.05  # the same for a cluster
 EDGES = 1.1  # blocks five design effects long miss about a tenth of the variance, across their edges
-TINY = 1e-300
-
-
-def pooled(first: Any, second: Any) -> Any:
-    """Add two batches' sums, or lists or named tuples of such."""
-    if isinstance(first, list):
-        return list(map(pooled, first, second))
-    return type(first)(*map(pooled, first, second)) if isinstance(first, tuple) else first + second
+TINY = 1e-300  # keeps 0/0 at zero
 
 
 class ScoreSums(NamedTuple):
@@ -36,13 +32,9 @@ class ScoreSums(NamedTuple):
     sizes: Floats  # (clusters,)
 
     def some(self, kept: Indices) -> "ScoreSums":
-        weight, total, scatter, concentration, parts = (
-            part[kept] for part in (self.weight, self.total, self.scatter, self.concentration, self.parts)
-        )
-        covariance = self.covariance[np.ix_(kept, kept)]
-        return ScoreSums(
-            weight, total, self.cumulants[:, kept], scatter, concentration, covariance, parts, self.sizes
-        )
+        weight, total, cumulants, scatter, concentration = (part[..., kept] for part in self[:5])
+        covariance, parts = self.covariance[np.ix_(kept, kept)], self.parts[kept]
+        return ScoreSums(weight, total, cumulants, scatter, concentration, covariance, parts, self.sizes)
 
     def scores(self, bias: float = 0.0) -> Floats:
         """The size of a standard normal score for each contrast, less what may be `bias`."""
@@ -50,7 +42,8 @@ class ScoreSums(NamedTuple):
         # A handful of rows says little about its own variance, and such rows are seldom typical.
         concentration = np.maximum(self.concentration, 0) / np.maximum(self.weight, 1) ** 2
         # The rows' own scatter about the fitted contrast overrules the strata wherever it is larger.
-        z = self.total / np.sqrt(np.maximum(modelled, self.scatter) * (1 + 2.5 * concentration))
+        variance = np.maximum(modelled, self.scatter) * (1 + CONCENTRATION_PRICE * concentration)
+        z = self.total / np.sqrt(variance)
         skewness = self.cumulants[1] / (modelled**1.5 + TINY)
         kurtosis = self.cumulants[2] / (modelled**2 + TINY)
         scores = np.minimum(np.abs(z), np.abs(heavy_tailed_score(z, skewness, kurtosis)))
@@ -87,43 +80,38 @@ class Residual:
     cluster_leverage: Floats  # (clusters,): of each cluster's mean
 
     @classmethod
-    def of(
-        cls, values: Floats, span: Projection, fitted: Floats, clusters: Clusters | None = None
-    ) -> "Residual":
+    def of(cls, values: Floats, nuisance: Projection, fitted: Floats, clusters: Clusters | None) -> Self:
         """Rows with similar fitted values are taken to have similar residuals."""
         rows = len(values)
-        spare = np.maximum(1 - span.leverage(), 0.02)
+        spare = np.maximum(1 - nuisance.leverage(), LEAST_SPARE)
         # Equal fits share a stratum; otherwise the order of the rows would decide.
         count = np.clip(rows // STRATUM_ROWS, 1, STRATA)
         strata = np.searchsorted(np.sort(fitted)[rows * np.arange(1, count) // count], fitted, side="right")
         restored = values / np.sqrt(spare)
-        squares = restored * restored
-        sizes = np.maximum(np.bincount(strata), 1)
+        squares, sizes = restored * restored, np.maximum(np.bincount(strata), 1)
         powers = (squares, squares * restored, squares * squares)
         second, third, fourth = (np.bincount(strata, power) / sizes for power in powers)
-        leverage = (
-            (clusters.sums(span.orthonormal) ** 2).sum(axis=0) / clusters.sizes if clusters else np.zeros(0)
-        )
-        return cls(
-            values, spare, np.array([second, third, fourth - 3 * second**2])[:, strata], clusters, leverage
-        )
+        cumulants, leverage = np.array([second, third, fourth - 3 * second**2]), np.zeros(0)
+        if clusters is not None:
+            leverage = (clusters.sums(nuisance.orthonormal) ** 2).sum(axis=0) / clusters.sizes
+        return cls(values, spare, cumulants[:, strata], clusters, leverage)
 
     def sums(self, contrasts: Floats, jointly: bool = False) -> ScoreSums:
-        """Each contrast is orthogonal to the span, and has length 1 or is zero."""
+        """Each contrast is orthogonal to the projection, and has length 1 or is zero."""
         total, squares = contrasts @ self.values, contrasts * contrasts
         weight, work = squares.sum(axis=1).round(), squares * contrasts
         second, third = squares @ self.cumulants[0], work @ self.cumulants[1]
         work *= contrasts
+        # Σ c⁴ is one over the rows that carry a contrast. Twice a normal one's, 3/n, counts as even.
         fourth, concentration = work @ self.cumulants[2], work.sum(axis=1) - 6 * weight / len(self.values)
         np.subtract(self.values, np.multiply(total[:, None], contrasts, out=work), out=work)
         work *= work
         work *= squares
-        work /= np.maximum(np.subtract(self.spare, squares, out=squares), 0.02, out=squares)
+        work /= np.maximum(np.subtract(self.spare, squares, out=squares), LEAST_SPARE, out=squares)
         covariance = np.zeros((len(total),) * 2 if jointly else (0, 0))
-        parts = contrasts[:, :0].copy()
-        sizes = np.zeros(0)
+        parts, sizes = contrasts[:, :0].copy(), np.zeros(0)
         if self.clusters is not None:
-            parts = self.clusters.in_bins(self._cluster_parts(contrasts))
+            parts = self.clusters.in_bins(self._cluster_parts(self.clusters, contrasts))
             sizes = self.clusters.in_bins(self.clusters.sizes[None].astype(float))[0]
         elif jointly:
             spread = contrasts * np.sqrt(self.cumulants[0] + self.values**2 / self.spare)
@@ -131,37 +119,11 @@ class Residual:
         cumulants = np.array([second, third, fourth])
         return ScoreSums(weight, total, cumulants, work.sum(axis=1), concentration, covariance, parts, sizes)
 
-    def _cluster_parts(self, contrasts: Floats) -> Floats:
-        """Each cluster's share of each sum, restored for what the span took from the cluster's mean."""
-        assert self.clusters is not None
-        sums, sizes = self.clusters.sums, self.clusters.sizes
-        if self.clusters.serial:
+    def _cluster_parts(self, clusters: Clusters, contrasts: Floats) -> Floats:
+        """Each cluster's share of each sum, restored for what the projection took from the cluster's mean."""
+        parts, leverage = clusters.sums(contrasts * self.values), self.cluster_leverage
+        if clusters.serial:
             # Slow adjusters take slow variation out of the residual, and not only the blocks' means.
-            return sums(contrasts * self.values) * np.sqrt(
-                EDGES / np.maximum(1 - self.cluster_leverage, 0.05)
-            )
-        between = sums(contrasts) ** 2 / sizes / (sums(contrasts**2) + TINY)
-        return sums(contrasts * self.values) / np.sqrt(np.maximum(1 - between * self.cluster_leverage, 0.05))
-
-
-def heavy_tailed_score(z: Floats, skewness: Floats, kurtosis: Floats) -> Floats:
-    """The normal score of z under a normal-inverse Gaussian law with this skewness and excess kurtosis.
-
-    That law has exponential tails and a closed-form saddlepoint; the score is Barndorff-Nielsen's r*.
-    """
-    # It needs kurtosis > 5/3 skewness². Staying off that edge keeps a tail on the short side too.
-    kurtosis = np.maximum(kurtosis, 2 * skewness**2 + 1e-6)
-    shape = 3 / (kurtosis - 4 * skewness**2 / 3)  # δγ
-    asymmetry = skewness * np.sqrt(shape) / 3  # β/α
-    symmetric = np.sqrt(1 - asymmetry**2)  # γ/α
-    delta = np.sqrt(shape) * symmetric
-    alpha = shape / (delta * symmetric)
-    shifted = z + delta * asymmetry / symmetric
-    radius = np.hypot(delta, shifted)
-    saddlepoint = alpha * (shifted / radius - asymmetry)
-    root = np.sign(z) * np.sqrt(2 * np.maximum(alpha * (radius - asymmetry * shifted) - shape, 0))
-    wald = saddlepoint * np.sqrt(radius**3 / (alpha * delta**2))
-    # The correction is 0/0 at the centre, where nothing is decided.
-    far = np.abs(root) > 0.1
-    root = np.where(far, root, 1.0)
-    return np.where(far, root + np.log(np.where(far, wald, 1.0) / root) / root, z)
+            return parts * np.sqrt(EDGES / np.maximum(1 - leverage, LEAST_CLUSTER_SPARE))
+        between = clusters.sums(contrasts) ** 2 / clusters.sizes / (clusters.sums(contrasts**2) + TINY)
+        return parts / np.sqrt(np.maximum(1 - between * leverage, LEAST_CLUSTER_SPARE))

@@ -1,10 +1,7 @@
 """The envelope of every stored file: a version, a checksum, then JSON and arrays. Loading runs no code."""
 
 import json
-import os
-import shutil
 import struct
-import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,42 +13,22 @@ from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from bayesieve.errors import SieveError
+from bayesieve.io.writing import write_atomically
 
 MAGIC = b"\x89SIEVE\r\n"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # rises with any change to what is stored
 HEADER = struct.Struct("<8sHI")  # the magic, the version, and the CRC-32 of the rest
 MOST_BYTES = 2**29  # of a file, and of its content once inflated
-MOST_EXPANSION = 100  # times its own size that the content may take, past SMALL_CONTENT
-SMALL_CONTENT = 2**25
+MOST_EXPANSION, SMALL_CONTENT = 100, 2**25  # content may be so many times the file, or so many bytes: no bomb
 
 Arrays = dict[str, np.ndarray]
+Document = tuple[int, dict[str, Any], Arrays]  # the format's version, the JSON content, and its arrays
 # What reading nonsense raises, in a file whose checksum is right.
 FAULTS = (ArithmeticError, AssertionError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
-def write_atomically(path: str | Path, data: bytes) -> None:
-    """The path holds either what it held before or all the data, whenever the program is stopped."""
-    path = Path(os.path.realpath(path))
-    if path.exists() and not path.is_file():
-        raise SieveError(f"{path} cannot be written: it is no ordinary file.")
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("xb") as handle:
-            if path.exists():
-                shutil.copymode(path, partial)
-            handle.write(data)
-            handle.flush()
-            os.fsync(handle.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise SieveError(f"{path} cannot be written: {error.strerror}.") from None
-    finally:
-        if partial.exists():
-            partial.unlink()
-
-
 def write(path: str | Path, content: Any, arrays: Arrays) -> None:
-    text = np.frombuffer(json.dumps(content, separators=(",", ":")).encode(), np.uint8)
+    text = np.frombuffer(json.dumps(content, separators=(",", ":"), default=_refuse).encode(), np.uint8)
     # safetensors writes an array's memory as it lies, whatever its strides.
     inflated = safetensors.save({name: np.asarray(a, order="C") for name, a in (arrays | {"": text}).items()})
     body = zlib.compress(inflated)
@@ -67,21 +44,32 @@ def _room(size: int) -> int:
 
 
 @contextmanager
-def reading(path: str | Path) -> Iterator[tuple[Any, Arrays]]:
-    """A file's content and arrays. A fault in making sense of them is reported as damage."""
-    body = _checked_body(Path(path))
+def reading(path: str | Path) -> Iterator[Document]:
+    """A fault in making sense of what a file holds is reported as damage."""
+    version, body = _checked_body(Path(path))
     try:
         inflater = zlib.decompressobj()
         inflated = inflater.decompress(body, _room(len(body)))
         if not inflater.eof:
             raise ValueError("it inflates to more than the limit")
         arrays = safetensors.load(inflated)
-        yield json.loads(arrays.pop("").tobytes()), arrays
+        yield version, json.loads(arrays.pop("").tobytes()), arrays
     except (*FAULTS, zlib.error, SafetensorError) as error:
         raise SieveError(f"{path} cannot be used: {str(error)[:200].removesuffix('.')}.") from None
 
 
-def _checked_body(path: Path) -> bytes:
+def check_version(version: int, owner: object) -> None:
+    if version > FORMAT_VERSION:
+        raise SieveError(
+            f"{owner} has format {version}, and this version reads up to {FORMAT_VERSION}. Upgrade bayesieve."
+        )
+
+
+def _refuse(value: object) -> None:
+    raise SieveError(f"A model with a label or setting such as {str(value)[:40]} cannot be saved; use text.")
+
+
+def _checked_body(path: Path) -> tuple[int, bytes]:
     try:
         with path.open("rb") as handle:
             header = handle.read(HEADER.size)
@@ -93,10 +81,7 @@ def _checked_body(path: Path) -> bytes:
     except OSError as error:
         raise SieveError(f"{path} cannot be read: {error.strerror}.") from None
     _, version, checksum = HEADER.unpack(header.ljust(HEADER.size, b"\0"))
-    if version > FORMAT_VERSION:
-        raise SieveError(
-            f"{path} has format {version}, and this version reads up to {FORMAT_VERSION}. Upgrade bayesieve."
-        )
+    check_version(version, path)
     if version == 0 or not body or zlib.crc32(body) != checksum:
         raise SieveError(f"{path} is damaged or cut short: its checksum is wrong.")
-    return body
+    return version, body

@@ -9,11 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from bayesieve.encoding.kinds import kind_of
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve
-from bayesieve.estimators.catalogue import ESTIMATORS
-from bayesieve.estimators.regressor import SieveRegressor
+from bayesieve.estimators.sieves import SieveRegressor, sieve_for
 from bayesieve.fitting.settings import check_settings
 from bayesieve.studies.baselines import ols, ols_bh
 from bayesieve.studies.original import original
@@ -64,10 +62,9 @@ class SieveMethod:
     settings: dict[str, Any] = field(default_factory=dict)
 
     def fit(self, data: Replicate, seed: int) -> Sieve:
-        outcome = kind_of(data.y) if data.outcome == "auto" else data.outcome
         settings: dict[str, Any] = {"random_state": seed, "curves": data.curves} | self.settings
         extras = {} if data.exposure is None else {"exposure": data.exposure}
-        return ESTIMATORS[outcome](**settings).fit(data.X, data.y, cluster=data.cluster, **extras)
+        return sieve_for(data.outcome, data.y)(**settings).fit(data.X, data.y, cluster=data.cluster, **extras)
 
     def __call__(self, data: Replicate, seed: int, levels: Sequence[float]) -> list[Answer]:
         sieve = self.fit(data, seed)

@@ -24,8 +24,7 @@ from bayesieve.studies.scenarios import find_scenario, simulate
 from bayesieve.studies.scoring import score
 from bayesieve.studies.store import Records, open_store
 
-MOST_TOGETHER = 64  # replicates that share a GPU, in each worker
-CELLS_TOGETHER = 2**23
+MOST_TOGETHER, CELLS_TOGETHER = 64, 2**23  # that share a GPU, in each worker; a guess, not measured
 
 
 @dataclass(frozen=True)
@@ -76,15 +75,13 @@ def run_study(
     tasks = {}
     for (name, draw), size in product(draws.items(), dict.fromkeys(rows)):
         first = simulate(draw, np.random.SeedSequence(seed, spawn_key=(0,)), size)
-        data_print = [
-            pd.util.hash_pandas_object(part).to_numpy().sum() for part in (first.X, pd.DataFrame(first.y))
-        ]
+        parts = first.X, pd.DataFrame(first.y)
+        data_print = [pd.util.hash_pandas_object(part).to_numpy().sum() for part in parts]
         places = int(np.clip(CELLS_TOGETHER // first.X.size, 1, MOST_TOGETHER)) if on_accelerator() else 1
         for label, method in runs.items():
             # A stored replicate is reused only if nothing that shaped it has changed.
-            cell = joblib.hash(
-                repr((name, size, data_print, label, _describe(method), settings, version("bayesieve")))
-            )
+            shaped_by = name, size, data_print, label, _describe(method), settings, version("bayesieve")
+            cell = joblib.hash(repr(shaped_by))
             for number in range(replicates):
                 tasks[f"{cell}/{number}"] = _Task(name, draw, size, label, method, *settings, number, places)
 

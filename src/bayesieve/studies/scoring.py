@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayesieve.studies.replicate import Replicate
 
-LARGEST_USEFUL_SET = 10  # a true column in a larger set does not count as found
+LARGEST_USEFUL_SET = 10  # a true column in a larger set does not count as found: few could follow it up
 CELL = ["scenario", "rows", "method", "level"]
 
 

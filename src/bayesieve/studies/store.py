@@ -10,7 +10,7 @@ from typing import Any
 from bayesieve.errors import SieveError
 
 APPLICATION_ID = 0x42535645  # "BSVE"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # rises with any change to what is stored
 
 Records = list[dict[str, Any]]
 

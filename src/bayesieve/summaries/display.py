@@ -1,20 +1,17 @@
 """A fitted sieve's answer in a sentence and a short table, for a terminal, a notebook or a report."""
 
 from html import escape
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 
 from bayesieve.text import printable, shown
 
-if TYPE_CHECKING:
-    from bayesieve.estimators.base import Sieve
-
 STAND_INS = "Columns with the same set number cannot be told apart: at least one of them matters."
-NOTEBOOK_ROWS = 30
+NOTEBOOK_ROWS = 30  # about a screen
 
 
-def headline(sieve: "Sieve") -> str:
+def headline(sieve: Any) -> str:
     selected = sieve.results_["selected"]
     if sieve.budget is not None:
         promise = f"within a budget of {sieve.budget}, with no error rate"
@@ -25,11 +22,10 @@ def headline(sieve: "Sieve") -> str:
     return f"Selected {selected.sum():,} of {len(selected):,} columns {promise}."
 
 
-def readable(sieve: "Sieve") -> pd.DataFrame:
+def readable(sieve: Any) -> pd.DataFrame:
     """`results_`, the strongest first. A curve takes one line; stand-ins get a number for their set."""
-    table = sieve.results_.sort_values(
-        ["selected", "p_value", "importance", "set"], ascending=[False, True, False, True]
-    )
+    order = {"selected": False, "p_value": True, "importance": False, "set": True}
+    table = sieve.results_.sort_values(list(order), ascending=list(order.values()))
     is_curve = table["set"].isin({*(sieve.curves or ())})
     table = table.assign(variable=table["variable"].mask(is_curve, table["set"]))
     table = table[~(is_curve & table["set"].duplicated())]
@@ -40,7 +36,7 @@ def readable(sieve: "Sieve") -> pd.DataFrame:
     return table.assign(set=sets, stand_in=table["set"].isin(stand_ins))
 
 
-def chosen(sieve: "Sieve") -> tuple[pd.DataFrame, bool]:
+def chosen(sieve: Any) -> tuple[pd.DataFrame, bool]:
     """The selected rows without empty columns, and whether some are stand-ins."""
     table = readable(sieve).query("selected")
     brief = table.drop(columns=["selected", "set", "stand_in"]).dropna(axis=1, how="all")
@@ -49,15 +45,12 @@ def chosen(sieve: "Sieve") -> tuple[pd.DataFrame, bool]:
     return brief, bool(table["stand_in"].any())
 
 
-def as_html(sieve: "Sieve") -> str:
+def as_html(sieve: Any) -> str:
     table, stand_ins = chosen(sieve)
     more = [f"results_ has the other {len(table) - NOTEBOOK_ROWS:,}."] * (len(table) > NOTEBOOK_ROWS)
-    notes = "".join(
-        f"<p>{escape(printable(n))}</p>" for n in [*more, *[STAND_INS] * stand_ins, *sieve.notes_]
-    )
+    said = [*more, *[STAND_INS] * stand_ins, *sieve.notes_]
+    notes = "".join(f"<p>{escape(printable(note))}</p>" for note in said)
     rows = table.head(NOTEBOOK_ROWS).map(shown).to_html(index=False, border=0) if len(table) else ""
     # Notebooks would typeset whatever stands between two dollar signs, unless each is an element of its own.
-    text = f"<p><b>{type(sieve).__name__}</b>: {headline(sieve)}</p>{rows}{notes}".replace(
-        "$", "<span>$</span>"
-    )
-    return f'<div class="tex2jax_ignore mathjax_ignore">{text}</div>'
+    text = f"<p><b>{type(sieve).__name__}</b>: {headline(sieve)}</p>{rows}{notes}"
+    return f'<div class="tex2jax_ignore mathjax_ignore">{text.replace("$", "<span>$</span>")}</div>'

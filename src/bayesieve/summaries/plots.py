@@ -1,59 +1,28 @@
 """What a fit keeps for its plots and report. All of it is summaries; none is a row of the table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices
-from bayesieve.compression.pruned import Trace
+from bayesieve.encoding.encoder import Encoder
+from bayesieve.encoding.numeric import Numeric
+from bayesieve.families.held_out import HeldOut
+from bayesieve.network.pruned import Trace
+from bayesieve.selection.problem import Problem
 
-DENSITY_EDGES = np.linspace(-4, 4, 41)  # in standard deviations
-FIT_BINS = 30
-CALIBRATION_BINS = 10
+DENSITY_EDGES = np.linspace(-4, 4, 41)  # in standard deviations; part of the file format
+MOST_DENSITIES = 30  # of the notable columns, and again of the others: more lines would blur
 
 
 @dataclass(frozen=True)
 class Shape:
     unit: int
     name: str
-    kind: str  # "number", "date" (days since 1970), "levels" or "curve"
+    kind: str  # as a profile's
     axis: Floats  # (points,)
     band: Floats  # (3, outputs, points): the estimate, and the ends of its interval
-    levels: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """Predictions for rows that the predicting member never saw, against their outcomes."""
-
-    axes: list[str]  # what is predicted, and what is observed
-    predicted: Floats  # edges of the bins
-    observed: Floats
-    counts: Indices  # (predicted, observed)
-    calibration: Floats  # (3, bins): the mean prediction, the mean outcome, and its standard error
-    quantity: str  # what those are means of
-    score_name: str
-    score: float
-
-    @classmethod
-    def of(
-        cls,
-        axes: list[str],
-        predicted: Floats,
-        observed: Floats,
-        quantity: str,
-        score: tuple[str, float],
-        calibrated: tuple[Floats, Floats, Floats] | None = None,
-    ) -> "HeldOut":
-        """`calibrated` has a key to sort the rows by, their expectations and outcomes, if those differ."""
-        counts, across, up = np.histogram2d(predicted, observed, FIT_BINS)
-        key, expected, outcome = calibrated or (predicted, predicted, observed)
-        bins = np.array_split(np.argsort(key), np.clip(len(key) // 10, 1, CALIBRATION_BINS))
-        means = [
-            (expected[b].mean(), outcome[b].mean(), (outcome - expected)[b].std() / len(b) ** 0.5)
-            for b in bins
-        ]
-        return cls(axes, across, up, counts.astype(int), np.transpose(means), quantity, *score)
+    levels: list[str]
 
 
 @dataclass(frozen=True)
@@ -69,3 +38,19 @@ class PlotSummaries:
     held_out: HeldOut
     trace: Trace
     inputs: list[str]  # a name for each of the trace's features
+
+
+def densities_of(encoder: Encoder, whole: Problem, rows: slice, notable: Indices) -> tuple[Indices, Floats]:
+    """Some numeric units, the notable ones first, and histograms of their standardised values."""
+    parts = ((part, part.coder) for part in encoder.parts if isinstance(part.coder, Numeric))
+    numeric = {part.unit: (part.numbers[:1], np.sign(coder.scale)) for part, coder in parts if coder.scale}
+    leading = [unit for unit in notable.tolist() if unit in numeric]
+    rest = sorted(set(numeric) - set(leading))
+    units = leading[:MOST_DENSITIES] + rest[:: len(rest) // MOST_DENSITIES + 1]
+    densities = np.zeros((len(units), len(DENSITY_EDGES) - 1), np.float32)
+    for density, unit in zip(densities, units, strict=True):
+        values = whole.values[numeric[unit][0], rows][0] * numeric[unit][1]
+        values = values[~whole.missing[unit][rows]] if unit in whole.missing else values
+        density[:] = np.histogram(values, DENSITY_EDGES)[0] / max(len(values), 1) / np.diff(DENSITY_EDGES)
+    varied = np.count_nonzero(densities, axis=1) > 3  # two or three values have no density
+    return np.array(units, int)[varied], densities[varied]

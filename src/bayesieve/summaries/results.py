@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.families.base import Family
+from bayesieve.network.pruned import PrunedNetwork
+from bayesieve.predictor import Columns, Predictor
 from bayesieve.selection.results import TestResults
 from bayesieve.selection.rules import GateCounts, apply_rule
 from bayesieve.summaries.plots import PlotSummaries
@@ -16,24 +19,24 @@ class Results:
     names: list[str]  # of the table's columns
     unit: Indices  # (columns,): what each is tested as, or −1 if it was set aside
     labels: list[str]  # of the units
-    findings: TestResults
-    votes: GateCounts
+    tests: TestResults
+    gate_counts: GateCounts
     given: Mask  # (units,): selected under any rule, being kept or within the budget
     tested: bool  # False with a budget
     effects: Floats  # (3, columns)
     interactions: dict[tuple[int, int], float]
     stretches: pd.DataFrame
-    portrait: PlotSummaries | None = None  # None in a sieve that version 0.1 pickled
+    plots: PlotSummaries | None  # a file may have none
 
     def selected(self, rule: str, fdr: float) -> Mask:
         """(units,)."""
-        return self.given | (apply_rule(rule, fdr, self.findings.q_values, self.votes) & self.tested)
+        return self.given | (apply_rule(rule, fdr, self.tests.q_values, self.gate_counts) & self.tested)
 
     def columns(self, rule: str, fdr: float) -> pd.DataFrame:
-        findings, labels = self.findings, np.array(self.labels, object)
+        tests, labels = self.tests, np.array(self.labels, object)
         sets = labels.copy()
-        for leader in np.flatnonzero(np.bincount(findings.leader) > 1):
-            sets[findings.leader == leader] = " | ".join(labels[findings.leader == leader])
+        for leader in np.flatnonzero(np.bincount(tests.leader) > 1):
+            sets[tests.leader == leader] = " | ".join(labels[tests.leader == leader])
 
         def spread(values: np.ndarray, set_aside: object) -> np.ndarray:
             return np.where(self.unit >= 0, values[self.unit], np.asarray(set_aside))
@@ -42,10 +45,10 @@ class Results:
             {
                 "variable": self.names,
                 "selected": spread(self.selected(rule, fdr), False),
-                "q_value": spread(findings.q_values, 1.0),
-                "p_value": spread(findings.p_values, 1.0),
-                "inclusion": spread(self.votes.inclusion, 0.0),
-                "importance": spread(findings.importance, 0.0),
+                "q_value": spread(tests.q_values, 1.0),
+                "p_value": spread(tests.p_values, 1.0),
+                "inclusion": spread(self.gate_counts.inclusion, 0.0),
+                "importance": spread(tests.importance, 0.0),
                 "set": spread(sets, np.array(self.names, object)),
                 **dict(zip(("effect", "effect_low", "effect_high"), self.effects, strict=True)),
             }
@@ -66,3 +69,17 @@ class Results:
         table = self.stretches.copy()
         table.insert(3, "selected", (table["q_value"] <= fdr) & table["curve"].isin(chosen))
         return table
+
+
+@dataclass(frozen=True)
+class FittedSieve:
+    columns: Columns
+    networks: list[PrunedNetwork]
+    family: Family
+    results: Results
+    notes: list[str]
+
+    @property
+    def predictor(self) -> Predictor:
+        plots = self.results.plots
+        return Predictor(self.columns, self.networks, self.family, plots.targets if plots else [])

@@ -40,44 +40,29 @@ def compress(
 ) -> None:
     """Train a network that prunes itself, and pack it into a small file.
 
-    Parameters
-    ----------
-    file
-        A table; or an .npz with x_train and y_train, and perhaps x_test and y_test to measure the error on.
-    out
-        The file to write.
-    target
-        For a table: the outcome's column. Repeat for several numeric targets.
-    hidden
-        Widths of the dense hidden layers. 300,100 unless given.
-    filters
-        The filters of each convolution before them, such as 20,50. Each is unpadded, and pooled by 2.
-    kernel
-        The side of a filter.
-    activation
-        Between layers.
-    weights
-        A trained network to start from: .safetensors or .npz, laid out as by PyTorch.
-    prior
-        The prior on gates.
-    rate
-        Prune until the weights are at least so many times fewer. Otherwise only closed gates are pruned.
-    squeeze
-        The price of the weights' bits against the fit. More gives a smaller file and more errors.
-    epochs
-        Passes over the rows.
-    shift
-        Train on images that are moved by up to so many pixels, too.
-    outcome
-        "auto" reads text, two values and the whole-number labels of images as classes.
-    seed
-        The same seed gives the same file.
-    checkpoint
-        Where to keep the training's progress for good. Otherwise it is beside --out until that is written.
-    format
-        How to print the rates and errors.
-    overwrite
-        Replace --out if it exists.
+    Args:
+        file: A table; or an .npz with x_train and y_train, and perhaps x_test and y_test to measure the error
+            on.
+        out: The file to write.
+        target: For a table: the outcome's column. Repeat for several numeric targets.
+        hidden: Widths of the dense hidden layers. 300,100 unless given.
+        filters: The filters of each convolution before them, such as 20,50. Each is unpadded, and pooled by
+            2.
+        kernel: The side of a filter.
+        activation: Between layers.
+        weights: A trained network to start from: .safetensors or .npz, laid out as by PyTorch.
+        prior: The prior on gates.
+        rate: Prune until the weights are at least so many times fewer. Otherwise only closed gates are
+            pruned.
+        squeeze: The price of the weights' bits against the fit. More gives a smaller file and more errors.
+        epochs: Passes over the rows.
+        shift: Train on images that are moved by up to so many pixels, too.
+        outcome: "auto" reads text, two values and the whole-number labels of images as classes.
+        seed: The same seed gives the same file.
+        checkpoint: Where to keep the training's progress for good. Otherwise it is beside --out until that is
+            written.
+        format: How to print the rates and errors.
+        overwrite: Replace --out if it exists.
     """
     prepare_jax()
     check_free([out], overwrite)
@@ -86,7 +71,8 @@ def compress(
     widths, counts = None if hidden is None else _widths("--hidden", hidden), _widths("--filters", filters)
     X, y, kind, held_out, how = _examples(file, target, outcome, reading)
 
-    from bayesieve.estimators import compressing, saving
+    from bayesieve.estimators import compressing
+    from bayesieve.storage.models import write_model
 
     progress_file = checkpoint or out.with_name(f"{out.name}.checkpoint")
     for path in (out, progress_file):
@@ -114,7 +100,7 @@ def compress(
             progress=progress,
         )
     check_free([out], overwrite)
-    saving.save(model, out, how)
+    write_model(out, model, {}, how)
     if checkpoint is None:
         progress_file.unlink()
     for note in model.report_["notes"]:
@@ -133,12 +119,12 @@ def _examples(
     file: str, target: tuple[str, ...], outcome: str, reading: Reading
 ) -> tuple[Any, Any, str, Any, dict[str, Any]]:
     from bayesieve.cli.outcome import read_task
-    from bayesieve.io.formats.arrays import is_npz, read_examples
+    from bayesieve.io.formats.arrays import is_npz, read_labelled
 
     if not is_npz(file):
         task = read_task(file, reading, target, outcome, None, None)
         return task.X, task.y, task.outcome, None, task.reading
-    train, test = read_examples(file)
+    train, test = read_labelled(file)
     if train is None or train.y is None or (test and test.y is None):
         raise SieveError(
             f"{Path(file).name} needs x_train with y_train, or x with y; and y_test with any x_test."

@@ -12,21 +12,17 @@ SUFFIXES = (".onnx", ".gif", ".html")
 def export(model: Path, out: Path, /, *, overwrite: Flag = False) -> None:
     """Write a saved model as ONNX, as an animation of its training, or as a report.
 
-    Parameters
-    ----------
-    model
-        A file from select --out, compress or save.
-    out
-        The file to write. Its name ends in .onnx, .gif or .html.
-    overwrite
-        Replace that file if it exists.
+    Args:
+        model: A file from select --out, compress or save.
+        out: The file to write. Its name ends in .onnx, .gif or .html.
+        overwrite: Replace that file if it exists.
     """
     suffix = out.suffix.lower()
     if suffix not in SUFFIXES:
         raise SieveError(f"The name {out.name} must end in {' or '.join(SUFFIXES)}.")
     check_free([out], overwrite)
     from bayesieve.estimators.base import Sieve
-    from bayesieve.estimators.saving import load
+    from bayesieve.estimators.loading import load
 
     fitted = load(model)
     out.parent.mkdir(parents=True, exist_ok=True)

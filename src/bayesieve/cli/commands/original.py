@@ -11,14 +11,10 @@ METHODS = {"OLS": "ols", "BH": "ols-bh", "Compression": "original"}
 def original(*, replicates: Count = 1, seed: Seed = 0, format: Format = "table") -> None:
     """Compare the original recipe with OLS and Benjamini-Hochberg on the linear scenario.
 
-    Parameters
-    ----------
-    replicates
-        With more than one, the table holds means.
-    seed
-        The same seed gives the same table.
-    format
-        How to print the table.
+    Args:
+        replicates: With more than one, the table holds means.
+        seed: The same seed gives the same table.
+        format: How to print the table.
     """
     prepare_jax()
     from bayesieve.studies import run_study, summarise

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from bayesieve.cli.options import Level, Names
 from bayesieve.cli.output import Format, write
 from bayesieve.cli.reading import Reading
+from bayesieve.errors import SieveError
 
 
 def predict(
@@ -23,28 +24,28 @@ def predict(
 ) -> None:
     """Predict each row of a file with a saved model.
 
-    Parameters
-    ----------
-    model
-        A file from select --out, compress or save.
-    file
-        A table with the columns that the model uses, in any order; or an .npz of arrays.
-    interval
-        For numeric targets: add an interval with this coverage, such as 0.9.
-    time
-        For survival: add the chance of no event by this time. Repeat for more.
-    carry
-        A column to copy to the output, such as an identifier. Repeat for more.
-    format
-        How to print the predictions.
+    Args:
+        model: A file from select --out, compress or save.
+        file: A table with the columns that the model uses, in any order; or an .npz of arrays.
+        interval: For numeric targets: add an interval with this coverage, such as 0.9.
+        time: For survival: add the chance of no event by this time. Repeat for more.
+        carry: A column to copy to the output, such as an identifier. Repeat for more.
+        format: How to print the predictions.
     """
+    import pandas as pd
+
     from bayesieve.cli.new_rows import read_new_rows
-    from bayesieve.cli.predictions import predictions
-    from bayesieve.estimators.saving import load_with_reading
+    from bayesieve.estimators.loading import load_with_reading
 
     fitted, trained = load_with_reading(model)
-    X, exposure, carried = read_new_rows(fitted, trained, file, reading, carry)
-    table = predictions(fitted, X, exposure, interval, time)
+    predictor = fitted._fitted().predictor
+    options = {name: given for name, given in (("interval", interval), ("time", time)) if given}
+    for name in options.keys() - predictor.family.options:
+        outcome = "continuous" if name == "interval" else "survival"
+        raise SieveError(f"--{name} is for a model that select fitted to a {outcome} target.")
+    X, extras, carried = read_new_rows(predictor.source, trained, file, reading, carry)
+    members = predictor.members(X)
+    table = pd.DataFrame(predictor.family.columns(members, predictor.targets, **options, **extras))
     for place, (name, column) in enumerate(carried.items()):
         table.insert(place, name if name not in table else f"{name} (carried)", column)
     write(table, format)

@@ -22,6 +22,13 @@ TABLES: tuple[Table, ...] = ("results", "interactions", "stretches")
 FILES = ("report.html", "model.sieve", *(f"{name}.csv" for name in TABLES))
 
 
+def _check_outcome(kind: type, outcome: str) -> None:
+    if outcome != "auto":
+        from bayesieve.estimators.sieves import sieve_for
+
+        sieve_for(outcome)
+
+
 def select(
     file: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
@@ -33,7 +40,7 @@ def select(
     show: Table = "results",
     out: Path | None = None,
     overwrite: Flag = False,
-    outcome: Literal["auto", "continuous", "binary", "multiclass", "count", "survival"] = "auto",
+    outcome: Annotated[str, Parameter(validator=_check_outcome)] = "auto",
     event: str | None = None,
     exposure: str | None = None,
     group: Names = (),
@@ -49,48 +56,28 @@ def select(
 ) -> None:
     """Select the columns of a table that matter for a target.
 
-    Parameters
-    ----------
-    file
-        CSV, TSV, Excel or Parquet, gzipped or not; "-" reads standard input.
-    target
-        The outcome's column, by name or by number from 1. Repeat for several numeric targets.
-    fdr
-        The false discovery rate.
-    seed
-        The same seed gives the same answer.
-    format
-        "table" shows the selected columns; "csv" and "json" give every column.
-    show
-        The table to print.
-    out
-        A folder for report.html, model.sieve, and the three tables as CSV.
-    overwrite
-        Replace those files if they exist.
-    outcome
-        "auto" reads two values as binary, text as multiclass and other numbers as continuous.
-    event
-        For survival: the column that is 1 where the event was seen, or COLUMN=VALUE.
-    exposure
-        For counts: the column with the time, area or population in which each row was counted.
-    group
-        NAME=PATTERN: columns that share one gate and one test. Repeat to add columns or groups.
-    curve
-        NAME=PATTERN: the columns of a covariate measured along a grid.
-    keep
-        A column that is always adjusted for, and never tested. Repeat for more.
-    cluster
-        The column that says which rows belong to one subject.
-    blocks
-        Rows to a block of neighbours in time; 0 takes rows to be independent. Found out unless given.
-    budget
-        Select the best so many columns instead of testing.
-    rule
-        How to select. Only "test" promises an error rate.
-    prior
-        The prior on gates.
-    gates
-        Where gates sit.
+    Args:
+        file: CSV, TSV, Excel or Parquet, gzipped or not; "-" reads standard input.
+        target: The outcome's column, by name or by number from 1. Repeat for several numeric targets.
+        fdr: The false discovery rate.
+        seed: The same seed gives the same answer.
+        format: "table" shows the selected columns; "csv" and "json" give every column.
+        show: The table to print.
+        out: A folder for report.html, model.sieve, and the three tables as CSV.
+        overwrite: Replace those files if they exist.
+        outcome: continuous, binary, multiclass, count or survival. "auto" reads two values as binary, text as
+            multiclass and other numbers as continuous.
+        event: For survival: the column that is 1 where the event was seen, or COLUMN=VALUE.
+        exposure: For counts: the column with the time, area or population in which each row was counted.
+        group: NAME=PATTERN: columns that share one gate and one test. Repeat to add columns or groups.
+        curve: NAME=PATTERN: the columns of a covariate measured along a grid.
+        keep: A column that is always adjusted for, and never tested. Repeat for more.
+        cluster: The column that says which rows belong to one subject.
+        blocks: Rows to a block of neighbours in time; 0 takes rows to be independent. Found out unless given.
+        budget: Select the best so many columns instead of testing.
+        rule: How to select. Only "test" promises an error rate.
+        prior: The prior on gates.
+        gates: Where gates sit.
     """
     prepare_jax()
     files = [out / name for name in FILES] if out else []
@@ -98,14 +85,12 @@ def select(
     groups, curves = _declared("--group", group), _declared("--curve", curve)
 
     from bayesieve.cli.outcome import read_task
+    from bayesieve.cli.summary import summary
+    from bayesieve.estimators.sieves import sieve_for
 
     task = read_task(file, reading, target, outcome, event, exposure)
-
-    from bayesieve.cli.summary import summary
-    from bayesieve.estimators.catalogue import ESTIMATORS
-
     with progress_bar() as progress:
-        sieve = ESTIMATORS[task.outcome](
+        sieve = sieve_for(task.outcome)(
             fdr,
             rule=rule,
             groups=groups,
@@ -131,14 +116,14 @@ def select(
 
 
 def _write_folder(sieve: "Sieve", task: "Task", out: Path) -> None:
-    from bayesieve.estimators.saving import save
+    from bayesieve.io.writing import write_atomically
     from bayesieve.report import write_report
-    from bayesieve.storage.container import write_atomically
+    from bayesieve.storage.models import write_model
 
     out.mkdir(parents=True, exist_ok=True)
     for name in TABLES:
         write_atomically(out / f"{name}.csv", as_csv(getattr(sieve, f"{name}_")).encode())
-    save(sieve, out / "model.sieve", task.reading)
+    write_model(out / "model.sieve", sieve._fitted(), sieve.get_params(), task.reading)
     write_report(sieve, out / "report.html", command=command_line(), notes=task.notes)
     say(f"Wrote {out / 'report.html'}, with the tables and the model beside it.")
 

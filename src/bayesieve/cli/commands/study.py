@@ -35,37 +35,22 @@ def study(
 ) -> None:
     """Measure power and the false discovery rate over many replicates.
 
-    Parameters
-    ----------
-    scenarios
-        Built-in names, or MODULE:FUNCTION for your own.
-    planted
-        A table of yours to plant known effects in. Drop its outcome with --drop.
-    method
-        sieve, ols, ols-bh, original, sieve:NAME=VALUE, or MODULE:SELECTOR. Repeat for more.
-        Default: sieve and ols-bh.
-    replicates
-        How many data sets to draw for each scenario and size.
-    fdr
-        A level to select at. Repeat for more.
-    rows
-        A sample size. Repeat for more.
-    seed
-        The same seed gives the same table.
-    store
-        A file that keeps finished replicates, so that a stopped study resumes.
-    jobs
-        Worker processes; -1 is one for each core.
-    cluster
-        The address of a Dask scheduler to run on.
-    each
-        Print every replicate, not the means.
-    out
-        A folder for report.html, summary.csv and replicates.csv.
-    overwrite
-        Replace those files if they exist.
-    format
-        How to print the table.
+    Args:
+        scenarios: Built-in names, or MODULE:FUNCTION for your own.
+        planted: A table of yours to plant known effects in. Drop its outcome with --drop.
+        method: sieve, ols, ols-bh, original, sieve:NAME=VALUE, or MODULE:SELECTOR. Repeat for more. Default:
+            sieve and ols-bh.
+        replicates: How many data sets to draw for each scenario and size.
+        fdr: A level to select at. Repeat for more.
+        rows: A sample size. Repeat for more.
+        seed: The same seed gives the same table.
+        store: A file that keeps finished replicates, so that a stopped study resumes.
+        jobs: Worker processes; -1 is one for each core.
+        cluster: The address of a Dask scheduler to run on.
+        each: Print every replicate, not the means.
+        out: A folder for report.html, summary.csv and replicates.csv.
+        overwrite: Replace those files if they exist.
+        format: How to print the table.
     """
     prepare_jax()
     files = [out / name for name in ("report.html", "summary.csv", "replicates.csv")] if out else []
@@ -93,8 +78,8 @@ def study(
     summary = studies.summarise(table)
     write(table if each else summary, format)
     if out:
+        from bayesieve.io.writing import write_atomically
         from bayesieve.report import write_study_report
-        from bayesieve.storage.container import write_atomically
 
         check_free(files, overwrite)
         out.mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,7 @@ from bayesieve.errors import SieveError
 from bayesieve.io import sources
 
 
-class Examples(NamedTuple):
+class Labelled(NamedTuple):
     x: np.ndarray
     y: np.ndarray | None
 
@@ -45,11 +45,11 @@ def read_arrays(path: str | Path) -> dict[str, np.ndarray]:
     return {name.lower(): array for name, array in arrays.items()}
 
 
-def read_examples(path: str | Path) -> tuple[Examples | None, Examples | None]:
+def read_labelled(path: str | Path) -> tuple[Labelled | None, Labelled | None]:
     """The arrays x_train and y_train, or x and y; and x_test and y_test. At least one x is there."""
     arrays = read_arrays(path)
     plain, train, test = (
-        Examples(arrays[f"x{end}"], arrays.get(f"y{end}")) if f"x{end}" in arrays else None
+        Labelled(arrays[f"x{end}"], arrays.get(f"y{end}")) if f"x{end}" in arrays else None
         for end in ("", "_train", "_test")
     )
     if not (plain or train or test):
@@ -70,7 +70,5 @@ def read_weights(path: str | Path) -> list[tuple[np.ndarray, np.ndarray]]:
     layers.sort(
         key=lambda name: (-arrays[f"{name}weight"].ndim, re.sub(r"\d+", lambda m: m[0].zfill(9), name))
     )
-    weights = [arrays[f"{layer}weight"] for layer in layers]
-    return [
-        (w, arrays.get(f"{layer}bias", np.zeros(len(w)))) for layer, w in zip(layers, weights, strict=True)
-    ]
+    weights = {layer: arrays[f"{layer}weight"] for layer in layers}
+    return [(w, arrays.get(f"{layer}bias", np.zeros(len(w)))) for layer, w in weights.items()]

@@ -14,22 +14,23 @@ from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from bayesieve.errors import SieveError
+from bayesieve.io.formats.base import Hints
 from bayesieve.io.formats.grid import Grid
 from bayesieve.io.limits import check_size
 
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
-SAMPLE_LINES = 90
+SAMPLE_LINES = 90  # that the dialect is found from; the detector is slow on more
 BLOCK_BYTES = 2**24  # also the longest line that can be read
 
 
-def text_grid(data: bytes, encoding: str | None, separator: str | None, quote: str | None) -> Grid:
-    given, data = data.removeprefix(codecs.BOM_UTF8), _as_utf8(data, encoding)
+def text_grid(data: bytes, hints: Hints) -> Grid:
+    given, data = data.removeprefix(codecs.BOM_UTF8), _as_utf8(data, hints.encoding)
     lines = [line.decode(errors="ignore") for line in data[:BLOCK_BYTES].splitlines()[:SAMPLE_LINES]]
     lines = [line for line in lines if line.strip()]
     if not lines:
         raise SieveError("is empty.")
-    separator, quote = _dialect(lines, separator, quote)
+    separator, quote = _dialect(lines, hints.separator, hints.quote)
     if separator == " ":  # columns aligned with runs of spaces
         data = re.sub(rb'(?m)("[^"\n]*")|^ +| +(?= |\r?$)', rb"\1", data)
         lines = [re.sub(" +", " ", line.strip()) for line in lines]
@@ -73,9 +74,7 @@ def _dialect(lines: list[str], separator: str | None, quote: str | None) -> tupl
 
 def _split(text: str, separator: str, quote: str) -> list[list[str]]:
     try:
-        return list(
-            csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True)
-        )
+        return [*csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True)]
     except (csv.Error, ValueError) as error:
         raise SieveError(f"is not a text table: {error}. Is a quote left open?") from None
 

@@ -10,8 +10,11 @@ import pyarrow.compute as pc
 from bayesieve.arrays import Indices, Mask
 from bayesieve.errors import SieveError
 from bayesieve.io.cells import is_missing, is_value
+from bayesieve.io.formats.base import Cells, Hints
 
-TOP_ROWS = 200  # the header is looked for among this many
+TOP_ROWS = 200  # the header is looked for among this many: more than any title takes
+FULL_ROW = 0.6  # of the usual count of filled cells: a header may leave some empty, and a title fills few
+VALUE_SHARE = 0.8  # of a column's cells, for it to hold values in spite of codes and typing errors
 TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|mean|average):?")
 
 
@@ -22,11 +25,6 @@ class Grid:
     fields: Indices  # (rows,): how many fields it had there
     form: str  # such as "comma-separated"
     verbatim: tuple[str, str] | None = None  # the separator and quote, if the bytes needed no tidying
-
-    @property
-    def dots_are_decimal(self) -> bool:
-        """Where semicolons separate fields, 1.234 may well be a thousand and more."""
-        return not self.form.startswith("semicolon")
 
     def take(self, rows: Mask) -> "Grid":
         if rows.all():
@@ -46,16 +44,14 @@ class Grid:
         for row in np.flatnonzero(breaks)[:TOP_ROWS]:
             swallowed = [part for cell in self.rows(row, 1)[0] for part in cell.splitlines()[1:]]
             width = self.cells.num_columns
-            if width > 2 and sum(len(re.findall("[,;\t|]", part)) >= width - 1 for part in swallowed) > max(
-                len(swallowed) / 2, 1
-            ):
+            full_rows = sum(len(re.findall("[,;\t|]", part)) >= width - 1 for part in swallowed)
+            if width > 2 and full_rows > max(len(swallowed) / 2, 1):
                 raise SieveError(f"has a quote ({quote}) on line {lines[row]} that is never closed.")
         return replace(self, lines=lines)
 
 
-def find_table(grid: Grid, header: bool | None, skip: int | None) -> tuple[list[str], Grid, list[str]]:
-    """The columns' names, the rows of data, and notes on what was passed over."""
-    notes = []
+def find_table(grid: Grid, hints: Hints) -> Cells:
+    header, skip, notes = hints.header, hints.skip, []
     grid = grid.take(grid.lines > (skip or 0))
     blank = _blank_rows(grid)
     if blank.all():
@@ -101,7 +97,7 @@ def find_table(grid: Grid, header: bool | None, skip: int | None) -> tuple[list[
             f"has {grid.fields[row]} field(s) on line {grid.lines[row]}, where others have {used[-1] + 1}."
         )
     names = [names[j] or f"Unnamed: {j}" for j in used]
-    return names, replace(grid, cells=grid.cells.select(used)), notes
+    return Cells(names, grid.cells.select(used), grid.form, notes, grid.lines)
 
 
 def is_blank(cells: pa.ChunkedArray) -> Mask:
@@ -119,15 +115,14 @@ def _blank_rows(grid: Grid, first_column: int = 0) -> Mask:
 
 def _comments(grid: Grid) -> Mask:
     marked = pc.starts_with(grid.cells[0], "#").to_numpy(zero_copy_only=False)
-    return (
-        marked & ((grid.fields != grid.cells.num_columns) | _blank_rows(grid, 1)) if marked.any() else marked
-    )
+    odd = grid.fields != grid.cells.num_columns
+    return marked & (odd | _blank_rows(grid, 1)) if marked.any() else marked
 
 
 def _first_full_row(top: list[list[str]], fields: Indices) -> int:
     filled = np.array([sum(map(bool, row)) for row in top])
     usual = np.quantile(filled, 0.75)
-    full = (filled >= min(usual, max(2, 0.6 * usual))) & (fields[: len(top)] >= usual - 1)
+    full = (filled >= min(usual, max(2, FULL_ROW * usual))) & (fields[: len(top)] >= usual - 1)
     # A line of words with a few separators in it is followed by a fuller line of words.
     for row in np.flatnonzero(full[:-1]):
         if not (filled[row] < filled[row + 1] and _is_header(top[row + 1], top[row + 2 :], strict=True)):
@@ -140,7 +135,7 @@ def _is_header(row: list[str], below: list[list[str]], strict: bool = False) -> 
     above_values, recurs = [], []
     for j, cell in enumerate(row):
         filled = [other[j] for other in below[:50] if not is_missing(other[j])]
-        if filled and sum(map(is_value, filled)) > 0.8 * len(filled):
+        if filled and sum(map(is_value, filled)) > VALUE_SHARE * len(filled):
             above_values.append(not is_missing(cell) and not is_value(cell))
         else:
             recurs.append(any(cell == other[j] for other in below))

@@ -1,4 +1,4 @@
-"""A Parquet file as a table that stays on disk."""
+"""Parquet: read whole, or as a table that stays on disk."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,16 +7,32 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from bayesieve.encoding.kinds import typed_column
 from bayesieve.errors import SieveError
-from bayesieve.io.cells import Spelling, is_text, sample_of
+from bayesieve.io.cells import Spelling, is_text, sample_of, typed_column
+from bayesieve.io.formats.base import Cells, Hints
 from bayesieve.io.limits import check_size
 from bayesieve.io.names import distinct_names, find_column
 from bayesieve.io.numbers import infer_decimal
-from bayesieve.io.sources import parquet_names
+from bayesieve.io.sources import check_unpacked
 from bayesieve.io.table import Table
 
-LARGE_CELLS = 2**24
+LARGE_CELLS = 2**24  # 128 MB as float64; from here the commands leave a file on disk
+
+
+def matches(data: bytes) -> bool:
+    return data.startswith(b"PAR1") and data.endswith(b"PAR1")
+
+
+def read(data: bytes, hints: Hints) -> Cells:
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(data))
+        check_size(file.metadata.num_rows, file.metadata.num_columns)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        check_unpacked(data, sum(group.total_byte_size for group in groups))
+        table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise SieveError(f"is a damaged Parquet file: {error}") from None
+    return Cells(_names(table.column_names), table, "Parquet", [])
 
 
 def is_large_parquet(path: str | Path) -> bool:
@@ -47,7 +63,7 @@ def open_parquet(
     except (pa.ArrowException, OSError) as error:
         raise SieveError(f"{label} is missing, or is a damaged Parquet file: {error}") from None
     check_size(metadata.num_rows, len(schema), on_disk=True)
-    names = distinct_names(parquet_names(schema.names))
+    names = distinct_names(_names(schema.names))
     dropped, levels = ({find_column(names, name, label) for name in given} for given in (drop, category))
 
     def typed(name: str, cells: pa.ChunkedArray) -> pd.Series:
@@ -56,7 +72,7 @@ def open_parquet(
             mark = infer_decimal([(name, sample_of(cells))], dots_are_decimal=True)
         return typed_column(name, cells, Spelling.of(mark, day_first, missing), None, name in levels)
 
-    def read(places: Sequence[int]) -> list[pd.Series]:
+    def columns(places: Sequence[int]) -> list[pd.Series]:
         try:
             with parquet.ParquetFile(path, metadata=metadata) as file:
                 cells = file.read([schema.names[place] for place in places]).columns
@@ -68,5 +84,10 @@ def open_parquet(
         raise SieveError(f"{label} has two columns of one name.")
     kinds = [dtype.kind for dtype in schema.empty_table().to_pandas(ignore_metadata=True).dtypes]
     kinds = ["O" if name in levels else kind for name, kind in zip(names, kinds, strict=True)]
-    table = Table(names, metadata.num_rows, kinds, read, on_disk=True)
+    table = Table(names, metadata.num_rows, kinds, columns, on_disk=True)
     return table.of_columns([place for place, name in enumerate(names) if name not in dropped])
+
+
+def _names(names: list[str]) -> list[str]:
+    """pandas stores an unnamed index as a column."""
+    return ["Unnamed: 0" if name.startswith("__index_level_") else name.strip() for name in names]

@@ -1,6 +1,6 @@
 """Priors on gates, by name."""
 
-from bayesieve.network.priors.base import Gates, Moments, Normal, Prior
+from bayesieve.network.posterior import Prior
 from bayesieve.network.priors.horseshoe import Horseshoe
 from bayesieve.network.priors.lasso import Lasso
 from bayesieve.network.priors.normal_jeffreys import NormalJeffreys
@@ -12,5 +12,3 @@ PRIORS: dict[str, Prior] = {
     "lasso": Lasso(),
     "spike-and-slab": SpikeAndSlab(),
 }
-
-__all__ = ["PRIORS", "Gates", "Moments", "Normal", "Prior"]

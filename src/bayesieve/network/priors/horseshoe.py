@@ -7,13 +7,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from bayesieve.network.priors.base import Gates, Normal
+from bayesieve.network.posterior import Gates, Normal
 from bayesieve.network.priors.log_normal import LogNormalGates, kl_gamma, kl_inverse_gamma
 
 
 @dataclass(frozen=True)
 class Horseshoe(LogNormalGates):
-    tau: float = 0.01
+    tau: float = 0.01  # τ₀; a smaller one prunes more
 
     def start(self, inputs: int, log_variance: float) -> Gates:
         # s_a starts at its prior's scale, where its KL is small, and s_b makes up for it.

@@ -6,7 +6,7 @@ from typing import ClassVar
 import jax.numpy as jnp
 from jax import Array
 
-from bayesieve.network.priors.base import Gates, Moments, Normal
+from bayesieve.network.posterior import Gates, Moments, Normal
 
 
 def kl_gamma(log_factor: Normal, shape: float, scale: float) -> Array:

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bayesieve.network.priors.base import Gates, Moments, local_gates
+from bayesieve.network.posterior import Gates, Moments, local_gates
 
 # Constants of the KL approximation (Molchanov, Ashukha and Vetrov 2017).
 K1, K2, K3 = 0.63576, 1.87320, 1.48695
@@ -14,7 +14,7 @@ K1, K2, K3 = 0.63576, 1.87320, 1.48695
 
 @dataclass(frozen=True)
 class NormalJeffreys:
-    threshold: float = 0.0
+    threshold: float = 0.0  # closed once its noise exceeds its mean
 
     def start(self, inputs: int, log_variance: float) -> Gates:
         return local_gates(inputs, 1.0, log_variance)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.scipy.special import ndtr
 
-from bayesieve.network.priors.base import Gates, Moments, local_gates
+from bayesieve.network.posterior import Gates, Moments, local_gates
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,11 @@ class SpikeAndSlab:
     """A gate is open with probability Φ(a), where a is its one parameter."""
 
     threshold: float = 0.0
-    open_share: float = 0.05
-    temperature: float = 0.25
+    open_share: float = 0.05  # the prior chance of an open gate
+    temperature: float = 0.25  # draws are near 0 or 1, and still have a gradient
 
     def start(self, inputs: int, log_variance: float) -> Gates:
-        return local_gates(inputs, 1.5, log_variance)
+        return local_gates(inputs, 1.5, log_variance)  # open with chance 0.93
 
     def sample(self, gates: Gates, noise: Array) -> Array:
         return jax.nn.sigmoid((gates.local.mean.T + noise) / self.temperature)

@@ -1,27 +1,34 @@
-"""Predict a column from the others, so that only what is its own gets tested."""
+"""The model of a column given the others: the second half of double selection."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.compression.pruned import PrunedNetwork
+from bayesieve.selection.nuisance.base import NuisanceModel
 from bayesieve.selection.nuisance.outcome import OutcomeModel
-from bayesieve.selection.search.basis import EVEN, LINE, SHAPES, SOFT, Term, shapes_of, term_features
-from bayesieve.selection.search.forward import Search, Thresholds, features_in, forward_select
+from bayesieve.selection.search.basis import (
+    EVEN,
+    LINE,
+    SHAPES,
+    Basis,
+    Term,
+    features_in,
+    shapes_of,
+    term_features,
+)
+from bayesieve.selection.search.forward import Search, Thresholds, forward_select
 from bayesieve.stats.projection import Projection, squared_norms
 
-MOST_BENT = 8
-COMMON = 30  # rows that a two-valued feature needs on each side before curves of its prediction are fitted
-
-
-class ColumnNetwork(NamedTuple):
-    """A network that predicts a column that depends on others in no simple way."""
-
-    inputs: Indices  # features, the most closely related first
-    network: PrunedNetwork
+MOST_BENT = 8  # features of a group or curve that get curves: each adds degrees of freedom to the test
+# A term chosen by chance costs a row of information and no validity, so one line in 400 rows may be. Past
+# 4,000 rows, a term too weak for a strict search biases too little to repay its time, and fewer are.
+ROWS_PER_LINE, TIME_ALLOWANCE, CHANCE_SHARES = 400, 40_000, np.array([1, 1 / 4, 1 / 16])
+ROWS_PER_TERM, MOST_TERMS, SCANS = 5, 150, 3  # ceilings that leave the residual its degrees of freedom
+PREDICTABLE = 0.9  # a feature with less of its variance left has curves that its prediction predicts too
+LEADING = 4  # a column's own predictors that count as its most important terms
+COMMON = 30  # rows that a 0/1 feature needs on each side before curves of its prediction are fitted
 
 
 @dataclass(frozen=True)
@@ -29,8 +36,8 @@ class ColumnModel:
     tested: Indices  # features
     hidden: Indices  # the features that are not conditioned on: `tested` first, then the rest of their set
     others: Mask  # (features,): those that are
-    span: Projection  # everything that is adjusted for
-    terms: list[Term]  # the basis terms in the span, those that matter most first
+    projection: Projection  # on everything that is adjusted for
+    terms: list[Term]  # the basis terms among that, those that matter most first
     expected: Floats  # (hidden, rows)
     noise: Floats  # (hidden, rows)
     curves: Floats  # (shapes × bent, rows): the tested features' further shapes
@@ -48,7 +55,7 @@ def model_column(
     outcome_model: OutcomeModel,
     tested: Indices,
     columns: list[int],
-    tangle: ColumnNetwork | None = None,
+    learners: Sequence[NuisanceModel] = (),
     sparse: bool = False,
     known: list[Term] | None = None,
 ) -> ColumnModel:
@@ -64,24 +71,17 @@ def model_column(
     others[hidden] = False
     terms = [term for term in outcome_model.terms if others[list(term_features(term))].all()]
     terms = terms if known is None else known
-    regressors = [basis.evaluate(terms), outcome_model.factors_without(hidden)]
-    triples: tuple[Term, ...] = ()
-    if tangle is not None:
-        regressors.append(tangle.network(problem.values[tangle.network.features]))
-        trios = combinations(sorted(tangle.inputs[:7].tolist()), 3)
-        triples = tuple((shape, a, shape, b, shape, c) for a, b, c in trios for shape in (LINE, SOFT))
-    span = Projection.of_constant(np.ones(problem.rows)).extended(np.concatenate(regressors))
+    learnt = [learner.regressors(problem, hidden) for learner in (outcome_model.factors, *learners)]
+    projection = Projection.of(np.concatenate([basis.evaluate(terms), *learnt]))
 
-    # A term chosen by chance costs one row of information and no validity, so more rows allow more of them.
-    # Past a few thousand rows, a term too weak for a strict search biases too little to repay its time.
-    allowance = min(problem.rows / 400, 40_000 / problem.rows) / len(tested)
-    thresholds = Thresholds.admitting(allowance, allowance / 4, allowance / 16, basis.searched)
-    search = Search(
-        basis, others, thresholds, min(problem.rows // 5, 150), 3 * (known is None), extra=triples
-    )
+    allowance = min(problem.rows / ROWS_PER_LINE, TIME_ALLOWANCE / problem.rows) / len(tested)
+    thresholds = Thresholds.admitting(allowance * CHANCE_SHARES, basis.searched)
+    extra = tuple(term for learner in learners for term in learner.candidates())
+    limit = min(problem.rows // ROWS_PER_TERM, MOST_TERMS)
+    search = Search(basis, others, thresholds, limit, SCANS * (known is None), extra=extra)
     values = problem.values[hidden].astype(float)
-    span, predictors = forward_select(search, span, values[: len(tested)], terms)
-    noise = span.residual(values)
+    projection, predictors = forward_select(search, projection, values[: len(tested)], terms)
+    noise = projection.residual(values)
     expected = values - noise
 
     # A column of many features, such as a group or a curve, gets the simpler shapes of its leading ones.
@@ -89,24 +89,19 @@ def model_column(
     shapes = SHAPES if len(bent) <= 1 else EVEN + 1
     curves = basis.take(np.arange(LINE + 1, shapes)[:, None], tested[bent]).reshape(-1, problem.rows)
     # If x = m + u, then any curve of x is a curve of m in expectation.
-    linked = (
-        bent
-        if len(bent)
-        else np.flatnonzero([_has_curved_odds(outcome_model, tested[0], predictors + terms)])
-    )
-    linked = linked[squared_norms(noise[linked]) < 0.9 * problem.rows * values[linked].var(axis=1)]
+    odds = len(bent) == 0 and _has_curved_odds(basis, tested[0], predictors + terms)
+    linked = np.zeros(1, int) if odds else bent
+    linked = linked[squared_norms(noise[linked]) < PREDICTABLE * problem.rows * values[linked].var(axis=1)]
     if len(linked):
-        span = span.extended(shapes_of(expected[linked])[:shapes].reshape(-1, problem.rows))
-    terms = predictors[:4] + terms + predictors[4:]
-    return ColumnModel(tested, hidden, others, span, terms, expected, noise, curves, len(bent))
+        projection = projection.extended(shapes_of(expected[linked])[:shapes].reshape(-1, problem.rows))
+    terms = predictors[:LEADING] + terms + predictors[LEADING:]
+    return ColumnModel(tested, hidden, others, projection, terms, expected, noise, curves, len(bent))
 
 
-def _has_curved_odds(outcome_model: OutcomeModel, feature: int, terms: list[Term]) -> bool:
+def _has_curved_odds(basis: Basis, feature: int, terms: list[Term]) -> bool:
     """Whether a 0/1 feature needs curves of its prediction. Among its like, they only single out carriers."""
-    curved = outcome_model.basis.curved
-    above = np.count_nonzero(outcome_model.basis.lines[feature] > 0)
-    common = min(above, outcome_model.problem.rows - above) >= COMMON
-    return bool(common and curved[features_in(terms[:3])].any())
+    above = np.count_nonzero(basis.lines[feature] > 0)
+    return bool(min(above, basis.rows - above) >= COMMON and basis.curved[features_in(terms[:3])].any())
 
 
 def column_strengths(outcome_model: OutcomeModel, terms: list[Term], targets: Floats) -> dict[int, float]:
@@ -124,11 +119,9 @@ def column_strengths(outcome_model: OutcomeModel, terms: list[Term], targets: Fl
     for index, term in enumerate(terms):
         for column in set(outcome_model.problem.column[list(term_features(term))].tolist()):
             members.setdefault(column, []).append(index)
-    return {
-        column: max(
-            np.sum(slopes[own] * np.linalg.solve(inverse[np.ix_(own, own)], slopes[own])) / noise
-            - slopes[own].size,
-            0.0,
-        )
-        for column, own in members.items()
-    }
+
+    def strength(own: list[int]) -> float:
+        wald = np.sum(slopes[own] * np.linalg.solve(inverse[np.ix_(own, own)], slopes[own]))
+        return max(wald / noise - slopes[own].size, 0.0)
+
+    return {column: strength(own) for column, own in members.items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices
-from bayesieve.compression.pruned import Member, Trace
+from bayesieve.network.pruned import Member, PrunedNetwork, Trace
 from bayesieve.selection.problem import Problem
 from bayesieve.stats.clusters import Clusters
 
@@ -16,45 +16,41 @@ class Ensemble:
     fold: Indices  # (rows,): the member that each row was kept from
     trace: Trace | None = None
 
+    @property
+    def networks(self) -> list[PrunedNetwork]:
+        return [member.network for member in self.members]
+
     def held_out(self, problem: Problem) -> Floats:
         """Each row's outputs from the member that did not train on it, (outputs, rows)."""
         outputs = np.empty(problem.response.shape)
-        for index, member in enumerate(self.members):
+        for index, network in enumerate(self.networks):
             rows = np.flatnonzero(self.fold == index)
-            outputs[:, rows] = member.network(problem.values[member.network.features].take(rows, axis=1))
+            outputs[:, rows] = network(problem.values[network.features].take(rows, axis=1))
         return outputs
 
     def averaged_over(self, problem: Problem, held_out: Floats, features: Indices, draws: Floats) -> Floats:
-        """The held-out outputs with some features averaged out over `draws`, (draws, features, rows)."""
+        """The held-out outputs with some features averaged out over `draws`, (features, draws, rows)."""
         outputs, likelihood = held_out.copy(), problem.likelihood
-        for index, member in enumerate(self.members):
-            slots, replaced = np.nonzero(member.network.features[:, None] == features)
+        for index, network in enumerate(self.networks):
             rows = np.flatnonzero(self.fold == index)
-            if len(slots) == 0 or len(rows) == 0:
-                continue
-            inputs = problem.values[member.network.features].take(rows, axis=1)
-            inputs = np.repeat(inputs[:, None], len(draws), axis=1)
-            inputs[slots] = draws[:, replaced][:, :, rows].swapaxes(0, 1)
-            means = likelihood.mean(member.network(inputs.reshape(len(inputs), -1)))
-            outputs[:, rows] = likelihood.link(means.reshape(len(outputs), len(draws), -1).mean(axis=1))
+            if len(rows) and (network.features[:, None] == features).any():
+                inputs = problem.values[network.features].take(rows, axis=1)
+                drawn = network.with_values(inputs, features, draws.take(rows, axis=2))
+                outputs[:, rows] = likelihood.link(likelihood.mean(drawn).mean(axis=1))
         return outputs
 
     def renumbered(self, feature: Indices) -> "Ensemble":
         """The same, where feature j is called `feature[j]`."""
         members = [
-            Member(
-                replace(member.network, features=feature[member.network.features]),
-                feature[member.open_gates],
-                feature[member.survives_rounding],
-            )
-            for member in self.members
+            Member(replace(network, features=feature[network.features]), feature[gates], feature[rounded])
+            for network, gates, rounded in self.members
         ]
         trace = self.trace and replace(self.trace, features=feature[self.trace.features])
         return Ensemble(members, self.fold, trace)
 
     def usage(self, features: int) -> Floats:
         """The share of members that read each feature."""
-        used = np.concatenate([member.network.features for member in self.members])
+        used = np.concatenate([network.features for network in self.networks])
         return np.bincount(used, minlength=features) / len(self.members)
 
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from bayesieve.arrays import Indices
 from bayesieve.selection.nuisance.outcome import OutcomeModel
-from bayesieve.selection.search.forward import features_in, largest
+from bayesieve.selection.search.basis import features_in
+from bayesieve.selection.search.scan import scan_singles
 from bayesieve.stats.projection import Projection
+from bayesieve.stats.reductions import largest
 
-WIDE = 600  # features
-LARGE = 4_000_000  # cells
-NEIGHBOURS = 100
+WIDE, LARGE = 600, 4_000_000  # features and cells from which each test's scans take most of a fit's time
+NEIGHBOURS = 100  # two thirds of the terms that a column's model may have
 BATCH = 32  # columns that share one pass over the basis
 
 
@@ -22,13 +23,13 @@ def with_neighbourhoods(outcome_model: OutcomeModel, columns: Indices) -> Iterat
     if basis.features < WIDE or basis.features * basis.rows < LARGE:
         yield from [outcome_model] * len(columns)
         return
-    span = Projection.of_constant(np.ones(problem.rows)).extended(outcome_model.factors)
+    factors = Projection.of(outcome_model.factors.values)
     for batch in np.array_split(columns, len(columns) // BATCH + 1):
         blocks = [problem.features_of([column]) for column in batch]
-        own = span.residual(basis.lines[[block[0] for block in blocks]])
+        own = factors.residual(basis.lines[[block[0] for block in blocks]])
         # The size of a column shows its dependence on a product, or on anything else symmetric.
-        sizes = span.residual(np.abs(own))
-        scores = (basis.single_scores(np.concatenate([own, sizes])) ** 2).max(axis=0)
+        sizes = factors.residual(np.abs(own))
+        scores = (scan_singles(basis, np.concatenate([own, sizes])) ** 2).max(axis=0)
         for index, block in enumerate(blocks):
             related = largest(scores[:, [index, index + len(blocks)]].max(axis=1), NEIGHBOURS)[0]
             features = np.union1d(related, features_in(outcome_model.terms)).astype(int)

@@ -1,74 +1,78 @@
-"""What all the columns' tests share."""
+"""The fitted model of the outcome, which all the columns' tests share."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.selection.nuisance.base import NuisanceModel
 from bayesieve.selection.nuisance.ensemble import Ensemble
 from bayesieve.selection.problem import Problem
-from bayesieve.selection.search.basis import LINE, Basis, Term
-from bayesieve.selection.search.forward import Search, Thresholds, forward_select
+from bayesieve.selection.search.basis import Basis, Term, features_in
+from bayesieve.selection.search.batches import Batches
+from bayesieve.selection.search.scan import PARTNERS
+from bayesieve.selection.search.screen import Screen
 from bayesieve.stats.projection import Projection
+from bayesieve.stats.reductions import largest
+
+WEIGHT_FLOOR = 0.2  # of the mean, or a confident mistake outweighs all rows: 0.14 of `mixed-binary`'s power
+USED = 0.3  # the share of members that must read a feature for it to count as used: two of five
+
+
+@dataclass(frozen=True)
+class FactorScores(NuisanceModel):
+    loadings: Floats  # (factors, features)
+    values: Floats  # (factors, rows)
+
+    def regressors(self, problem: Problem, hidden: Indices) -> Floats:
+        return self.values - self.loadings[:, hidden] @ problem.values[hidden]
 
 
 @dataclass(frozen=True)
 class OutcomeModel:
+    """On one batch of rows."""
+
     problem: Problem
     basis: Basis
     ensemble: Ensemble
     held_out: Floats  # (outputs, rows)
-    terms: list[Term]  # basis terms that predict the target
-    loadings: Floats  # (factors, features)
-    factors: Floats  # (factors, rows)
+    terms: list[Term]  # those that predict the target
+    factors: FactorScores
 
-    def factors_without(self, features: Indices) -> Floats:
-        return self.factors - self.loadings[:, features] @ self.problem.values[features]
+    @classmethod
+    def of(
+        cls, batches: Batches, index: int, ensemble: Ensemble, terms: list[Term], needed: list[Term] | None
+    ) -> Self:
+        """Given the `needed` terms, the basis may lack other features' curves."""
+        problem, rows, whole = batches.problem(index), batches.rows(index), batches.whole
+        ensemble = replace(ensemble, fold=ensemble.fold[rows])
+        loadings = batches.factors.loadings_of(batches.features, len(whole.column))
+        factors = FactorScores(loadings, batches.factors.values(whole, rows))
+        basis = batches.basis(index, needed)
+        return cls(problem, basis, ensemble, ensemble.held_out(problem), terms, factors)
 
     def on(self, rows: Mask) -> "OutcomeModel":
         """The same, for some of the rows."""
         if rows.all():
             return self
-        return replace(
-            self,
-            problem=self.problem.on(rows),
-            basis=self.basis.on(rows),
-            ensemble=replace(self.ensemble, fold=self.ensemble.fold[rows]),
-            held_out=self.held_out[:, rows],
-            factors=self.factors[:, rows],
-        )
+        problem, basis, held_out = self.problem.on(rows), self.basis.on(rows), self.held_out[:, rows]
+        ensemble = replace(self.ensemble, fold=self.ensemble.fold[rows])
+        factors = replace(self.factors, values=self.factors.values[:, rows])
+        return OutcomeModel(problem, basis, ensemble, held_out, self.terms, factors)
 
+    def used_by_networks(self, most: int) -> Indices:
+        """Features, the most often read first."""
+        return largest(self.ensemble.usage(self.basis.features), most, USED)[0]
 
-def adjust(problem: Problem, span: Projection, outputs: Floats) -> tuple[Projection, Floats]:
-    """Weight the span as the likelihood asks at this fit, add the fit, and return its scaled residual."""
-    residual, information = problem.likelihood.score(outputs, problem.target)
-    # The floor keeps a confident mistake from outweighing all other rows.
-    scale = np.sqrt(0.8 * (information + 1e-12) / (information.mean() + 1e-12) + 0.2)
-    return span.reweighted(scale).extended(outputs), residual / scale
+    def adjusted(self, projection: Projection, outputs: Floats) -> tuple[Projection, Floats]:
+        """A projection weighted as the likelihood asks at these outputs, with them in it; and their score."""
+        residual, information = self.problem.likelihood.score(outputs, self.problem.target)
+        weights = (1 - WEIGHT_FLOOR) * (information + 1e-12) / (information.mean() + 1e-12) + WEIGHT_FLOOR
+        scale = np.sqrt(weights)
+        return projection.reweighted(scale).extended(outputs), residual / scale
 
-
-def span_of(basis: Basis, terms: list[Term]) -> Projection:
-    return Projection.of_constant(np.ones(basis.rows)).extended(basis.evaluate(terms))
-
-
-def outcome_terms(problem: Problem, basis: Basis, rows: Mask | None = None) -> tuple[Projection, list[Term]]:
-    """The kept columns' lines, and every term that predicts the response on these rows."""
-    weights = np.ones(problem.rows) if rows is None else rows.astype(float)
-    kept: list[Term] = [(LINE, feature) for feature in problem.features_of(problem.kept).tolist()]
-    span = Projection.of_constant(weights).extended(basis.evaluate(kept))
-    span, terms = forward_select(
-        outcome_search(basis, len(problem.response)), span, problem.response * weights, kept
-    )
-    return span, kept + terms
-
-
-def outcome_search(basis: Basis, outputs: int) -> Search:
-    """A search of the whole basis that goes on until no signal is left."""
-    everything = np.ones(basis.features, bool)
-    thresholds = outcome_thresholds(basis.searched, outputs)
-    return Search(basis, everything, thresholds, 300, scans=8, product_targets=outputs, all_pairs=True)
-
-
-def outcome_thresholds(features: int, outputs: int) -> Thresholds:
-    """Strict, since a term chosen by chance makes the residual look smaller than it is."""
-    return Thresholds.admitting(2.0 / outputs, 0.2 / outputs, 0.1 / outputs, features)
+    def screen(self, batches: int) -> Screen:
+        projection, residuals = self.adjusted(self.basis.projection(self.terms), self.held_out)
+        partners = np.array(features_in(self.terms)[: 2 * PARTNERS], int)
+        return Screen.of(self.basis, projection, projection.residual(residuals), partners, batches)

@@ -1,25 +1,26 @@
 """Train each member on a small set of features, chosen from its own training rows."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from bayesieve.arrays import Floats, Indices, Mask
-from bayesieve.compression.pruned import Member
 from bayesieve.compression.pruning import prune, trace_of
-from bayesieve.families.base import Likelihood
 from bayesieve.network.model import Posterior, start_member
+from bayesieve.network.pruned import Member
 from bayesieve.network.recipe import Recipe
-from bayesieve.network.training import Report, TrainingRows, train
-from bayesieve.selection.nuisance.ensemble import Ensemble
-from bayesieve.selection.nuisance.outcome import outcome_terms
-from bayesieve.selection.problem import Problem
-from bayesieve.selection.search.basis import Term
+from bayesieve.network.training import Report, TrainingRows, quiet, train
+from bayesieve.selection.nuisance.ensemble import Ensemble, assign_folds
+from bayesieve.selection.problem import Plan, Problem
+from bayesieve.selection.search.basis import Term, features_in
 from bayesieve.selection.search.batches import Batches
-from bayesieve.selection.search.forward import features_in
+from bayesieve.selection.search.outcome_terms import outcome_terms
+from bayesieve.stats.reductions import distinct
 
 WIDTHS = (16, 32, 64, 128, 256)  # few, so that few shapes are ever compiled
-ALL_FIT = 32  # up to this many features, every member sees them all
+ALL_FIT = 32  # up to this many features, every member sees them all: its gates can sort out so many
 TRAINING_CELLS = 2**22  # of a table in batches; the steps of a fit would not get through more
 
 
@@ -32,19 +33,14 @@ class TrainingTask(NamedTuple):
     design_effect: float = 1.0  # rows that are worth one independent row
 
 
-def fit_ensemble(
-    batches: Batches,
-    terms: list[Term],
-    fold: Indices,
-    recipe: Recipe,
-    rng: np.random.Generator,
-    report: Report,
-) -> Ensemble:
+def fit_ensemble(batches: Batches, terms: list[Term], plan: Plan) -> Ensemble:
+    recipe = plan.recipe(batches.whole.rows, len(batches.whole.response))
+    fold = assign_folds(batches.whole.response, batches.clusters, plan.members, plan.rng)
     problem, basis = batches.problem(0), batches.basis(0)
     members, feature = range(fold.max() + 1), np.arange(basis.features)
     if batches.count == 1:
         fits = basis.searched <= ALL_FIT
-        sets = [admit(problem, [] if fits else outcome_terms(problem, basis, fold != m)[1]) for m in members]
+        sets = [admit(problem, [] if fits else outcome_terms(batches, fold != m)) for m in members]
     else:
         # With this many rows, a feature that chance let in cannot flatter the held-out ones.
         found = admit(problem, terms)
@@ -53,7 +49,7 @@ def fit_ensemble(
         problem = batches.of_features(slice(rows), feature)
         sets = [np.searchsorted(feature, found)] * len(members)
     tasks = [TrainingTask(sets[m], fold[: problem.rows] != m, problem.target) for m in members]
-    trained, frames = train_members(problem, tasks, problem.likelihood, recipe, rng, report)
+    trained, frames = train_members(problem, tasks, recipe, plan.rng, partial(plan.progress, "Training"))
     return Ensemble(trained, fold, trace_of(frames, sets[0], recipe.architecture.prior)).renumbered(feature)
 
 
@@ -63,16 +59,11 @@ def admit(problem: Problem, terms: list[Term]) -> Indices:
         return np.arange(problem.all_features)
     found = features_in(terms)
     companions = problem.features_of(np.intersect1d(problem.column[found], problem.tied))
-    return np.array(list(dict.fromkeys([*found, *companions]))[: WIDTHS[-1]], int)
+    return distinct(found, companions)[: WIDTHS[-1]]
 
 
 def train_members(
-    problem: Problem,
-    tasks: list[TrainingTask],
-    likelihood: Likelihood,
-    recipe: Recipe,
-    rng: np.random.Generator,
-    report: Report = lambda share: None,
+    problem: Problem, tasks: list[TrainingTask], recipe: Recipe, rng: Generator, report: Report = quiet
 ) -> tuple[list[Member], dict[int, Posterior]]:
     """Train one network for each task, side by side, and prune them. The frames are the first one's."""
     widest = max(len(task.features) for task in tasks)
@@ -82,14 +73,11 @@ def train_members(
         inputs = np.zeros((rows.sum(), width), np.float32)
         inputs[:, : len(features)] = problem.values[features].compress(rows, axis=1).T
         outcomes = np.ascontiguousarray(target[:, rows].T, np.float32)
-        data.append(
-            TrainingRows(
-                inputs, outcomes, len(inputs) / design_effect, _shared_gates(problem, features, width)
-            )
-        )
-        starts.append(start_member(recipe, width, likelihood.start(target[:, rows]), rng))
+        gates = _shared_gates(problem, features, width)
+        data.append(TrainingRows(inputs, outcomes, len(inputs) / design_effect, gates))
+        starts.append(start_member(recipe, width, problem.likelihood.start(target[:, rows]), rng))
         slots.append(np.pad(features, (0, width - len(features)), constant_values=-1))
-    posteriors, frames = train(starts, data, likelihood, recipe, rng, report)
+    posteriors, frames = train(starts, data, problem.likelihood, recipe, rng, report)
     return [prune(*pair, recipe.architecture) for pair in zip(posteriors, slots, strict=True)], frames
 
 

@@ -7,14 +7,16 @@ import numpy as np
 
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.stats.clusters import Clusters
+from bayesieve.stats.projection import Projection, squared_norms
+from bayesieve.stats.reductions import distinct, thinning
 from bayesieve.threads import each
 
 # The shapes of a feature x with rank u in (0, 1): x, x², then cos(πu), cos(2πu), …
 LINE, SQUARE, SOFT, EVEN = range(4)
-SHAPES = 8
+SHAPES = 8  # six cosines follow up to three waves over a feature's range
 # Products pair these shapes. The bounded ones catch effects that saturate, such as sin(x₁x₂).
 PRODUCTS = ((LINE, LINE), (LINE, EVEN), (SOFT, SOFT), (EVEN, LINE))
-SPARSE = 0.95  # a feature with one value in this share of its rows gets no curves
+SPARSE = 0.95  # a feature with one value in this share of its rows gets no curves, which would fit outliers
 BLOCK_CELLS = 2**17  # features are shaped this many cells at a time, which keeps the temporaries in cache
 
 Term = tuple[int, ...]  # (shape, feature), repeated for each factor of a product
@@ -22,6 +24,11 @@ Term = tuple[int, ...]  # (shape, feature), repeated for each factor of a produc
 
 def term_features(term: Term) -> Term:
     return term[1::2]
+
+
+def features_in(terms: list[Term]) -> list[int]:
+    """The terms' features, in order of first appearance."""
+    return distinct(*map(term_features, terms)).tolist()
 
 
 def is_line(term: Term) -> bool:
@@ -54,23 +61,20 @@ def _ranks(values: Floats) -> Floats:
         ordered = row[order]
         np.not_equal(ordered[1:], ordered[:-1], out=rises[1:-1])
         edges = np.flatnonzero(rises)
-        out[order] = edges[1:] if len(edges) == len(rises) else _mid_ranks(edges)
+        tied = len(edges) < len(rises)
+        out[order] = np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges)) if tied else edges[1:]
     return ranks
-
-
-def _mid_ranks(edges: Indices) -> Floats:
-    return np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))
 
 
 def _standardise(vectors: Floats) -> None:
     vectors -= vectors.mean(axis=1, keepdims=True)
-    spread = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) / vectors.shape[1])
+    spread = np.sqrt(squared_norms(vectors) / vectors.shape[1])
     vectors *= np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0)[:, None]
 
 
 def _has_curves(values: Floats) -> Mask:
     low, high = values.min(axis=1, keepdims=True), values.max(axis=1, keepdims=True)
-    usual = np.median(values[:, :: -(-values.shape[1] // 101)][:, :101], axis=1, keepdims=True)
+    usual = np.median(values[:, thinning(values.shape[1], 101)], axis=1, keepdims=True)
     return ((values > low) & (values < high)).any(axis=1) & ((values == usual).mean(axis=1) < SPARSE)
 
 
@@ -119,6 +123,11 @@ class Basis:
     def lines(self) -> Floats:
         return self.vectors[: self.features]
 
+    def all_of(self, shape: int) -> Floats:
+        """A view of one shape of all the features that have it."""
+        count = np.count_nonzero(self.curved)
+        return self.lines if shape == LINE else self.vectors[self.features + (shape - 1) * count :][:count]
+
     def on(self, rows: Mask) -> "Basis":
         clusters = self.clusters and self.clusters.on(rows)
         focus = self.focus and (self.focus[0], self.focus[1].on(rows))
@@ -126,9 +135,8 @@ class Basis:
 
     def focused(self, features: Indices) -> "Basis":
         """The same, except that scans give a score of zero to all but these features, which are sorted."""
-        used, index = np.unique(
-            np.r_[self.index[:, features].ravel(), len(self.vectors) - 1], return_inverse=True
-        )
+        places = np.r_[self.index[:, features].ravel(), len(self.vectors) - 1]
+        used, index = np.unique(places, return_inverse=True)
         copy = Basis(self.vectors[used], index[:-1].reshape(SHAPES, -1), self.curved[features])
         return replace(self, focus=(features, copy))
 
@@ -139,6 +147,9 @@ class Basis:
         """The given shapes of the given features, indexed as an array would be."""
         return self.vectors[self.index[shapes, features]]
 
+    def projection(self, terms: list[Term]) -> Projection:
+        return Projection.of(self.evaluate(terms))
+
     def evaluate(self, terms: list[Term]) -> Floats:
         """The terms' values, (terms, rows)."""
         values = np.empty((len(terms), self.rows))
@@ -147,44 +158,3 @@ class Basis:
             for factor in range(2, len(term), 2):
                 row *= self.take(*term[factor : factor + 2])
         return values
-
-    def single_scores(self, residuals: Floats) -> Floats:
-        """Rough z-scores of every shape against each residual: (shapes, features, residuals)."""
-        if self.focus is not None:
-            return self._spread(self.focus[1].single_scores(residuals))
-        return (self.vectors @ _unit(residuals.astype(np.float32)).T)[self.index]
-
-    def product_scores(self, residual: Floats, partners: Indices) -> Floats:
-        """Rough z-scores of every feature times each partner: (products, features, partners)."""
-        residual = residual.astype(np.float32)
-        probes = {shape: _unit(self.take(shape, partners) * residual) for shape in (LINE, SOFT, EVEN)}
-        scores = self._scan(probes) if self.focus is None else self._spread(self.focus[1]._scan(probes))
-        scores[:, partners, np.arange(len(partners))] = 0
-        return scores
-
-    def _scan(self, probes: dict[int, Floats]) -> Floats:
-        scores = np.zeros((len(PRODUCTS), self.features, len(probes[LINE])), np.float32)
-        count = np.count_nonzero(self.curved)
-        for kind, (own, other) in enumerate(PRODUCTS):
-            if own == LINE:
-                scores[kind] = self.lines @ probes[other].T
-            else:
-                start = self.features + (own - 1) * count
-                scores[kind, self.curved] = self.vectors[start : start + count] @ probes[other].T
-        return scores
-
-    def _spread(self, focused: Floats) -> Floats:
-        assert self.focus is not None
-        scores = np.zeros((len(focused), self.features, focused.shape[2]), np.float32)
-        scores[:, self.focus[0]] = focused
-        return scores
-
-    def all_pair_scores(self, residual: Floats, rows: Indices) -> Floats:
-        """Rough z-scores of all products of two bounded lines on some rows, (features, features)."""
-        bounded = np.where(self.curved, self.index[SOFT], self.index[LINE])
-        soft = np.array([self.vectors[vector].take(rows) for vector in bounded])
-        return np.triu((soft * _unit(residual[None, rows].astype(np.float32))) @ soft.T, 1)
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-20)[:, None]

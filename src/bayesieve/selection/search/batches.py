@@ -1,36 +1,40 @@
-"""A table in batches of rows, and perhaps narrowed, so that the memory for terms does not grow with it.
+"""A table in batches of rows, and perhaps screened, so that the memory for terms does not grow with it.
 
 Most tables are one batch. The rows of a longer one have been shuffled, so each batch is a random sample.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 
-from bayesieve.arrays import Indices
-from bayesieve.selection.nuisance.ensemble import Ensemble
-from bayesieve.selection.nuisance.outcome import OutcomeModel
+from bayesieve.arrays import Floats, Indices
 from bayesieve.selection.problem import Problem
-from bayesieve.selection.search.basis import Basis, Term
+from bayesieve.selection.search.basis import Basis, Term, features_in
 from bayesieve.selection.search.factors import Factors
-from bayesieve.selection.search.forward import ALL_PAIRS_WIDTH, features_in
+from bayesieve.selection.search.scan import ALL_PAIRS_WIDTH
 from bayesieve.stats.clusters import Clusters
+from bayesieve.stats.projection import Projection
+from bayesieve.stats.reductions import pooled
 
-MOST_ROWS = 33_000  # in a table of one batch
-BATCH_ROWS = 20_000  # in a batch of a longer one
-MOST_CELLS = 25_000_000
-NARROW_WIDTH = 2000  # about the features that are left of a table wider than ALL_PAIRS_WIDTH
-CACHED_CELLS = 10_000_000  # up to here every basis is kept between passes; past it, only the first
+# Rows in a table of one batch, and in a batch of a longer one. With the cells, they bound the basis's memory.
+MOST_ROWS, BATCH_ROWS, MOST_CELLS = 33_000, 20_000, 25_000_000
+SCREENED_WIDTH = 2000  # about the features that are left of a table wider than ALL_PAIRS_WIDTH
+CACHED_CELLS = 10_000_000  # up to here, 320 MB, every basis is kept between passes; past it, the first
 RUN = 16  # rows that stay together in the shuffle, so that dependence between neighbours still shows
 
 
 def batch_count(rows: int, features: int) -> int:
-    width = features if features <= ALL_PAIRS_WIDTH else NARROW_WIDTH
+    width = features if features <= ALL_PAIRS_WIDTH else SCREENED_WIDTH
     return -(-rows // min(MOST_ROWS if rows <= MOST_ROWS else BATCH_ROWS, MOST_CELLS // width))
 
 
-def shuffled_order(rows: int, rng: np.random.Generator) -> Indices:
+def batch_order(rows: int, features: int, rng: np.random.Generator) -> Indices:
+    """The rows as the batches have them."""
+    if batch_count(rows, features) == 1:
+        return np.arange(rows)
     order = (rng.permutation(-(-rows // RUN))[:, None] * RUN + np.arange(RUN)).ravel()
     return order[order < rows]
 
@@ -39,7 +43,7 @@ def shuffled_order(rows: int, rng: np.random.Generator) -> Indices:
 class Batches:
     whole: Problem
     clusters: Clusters | None = None
-    features: Indices | None = None  # those that a wide table is narrowed to, sorted
+    features: Indices | None = None  # those that a wide table is screened down to, sorted
     _bases: dict[int, Basis] = field(default_factory=dict)
 
     @property
@@ -49,11 +53,20 @@ class Batches:
     def rows(self, index: int) -> slice:
         return slice(*(self.whole.rows * edge // self.count for edge in (index, index + 1)))
 
-    def narrowed(self, features: Indices) -> "Batches":
+    def screened(self, features: Indices) -> "Batches":
         return Batches(self.whole, self.clusters, features)
 
     def problem(self, index: int) -> Problem:
         return self._first if index == 0 else self.whole.part(self.rows(index), self.features)
+
+    def pooled(self, work: Callable[[int], Any]) -> Any:
+        """The sum of what `work` gathers from each batch."""
+        return reduce(pooled, map(work, range(self.count)))
+
+    def residuals(self, index: int, basis: Basis, terms: list[Term]) -> tuple[Projection, Floats]:
+        """What some terms leave of a batch's response."""
+        projection = basis.projection(terms)
+        return projection, projection.residual(self.problem(index).response)
 
     def of_features(self, rows: slice, features: Indices) -> Problem:
         """Some rows of some of the features that the batches have."""
@@ -73,23 +86,6 @@ class Batches:
         if self.clusters is None or self.count == 1:
             return replace(basis, clusters=self.clusters)
         return replace(basis, clusters=self._binned.on(self.rows(index)))
-
-    def outcome_model(
-        self, index: int, ensemble: Ensemble, terms: list[Term], needed: list[Term] | None = None
-    ) -> OutcomeModel:
-        problem, rows = self.problem(index), self.rows(index)
-        ensemble = replace(ensemble, fold=ensemble.fold[rows])
-        loadings = self.factors.loadings_of(self.features, len(self.whole.column))
-        factors = self.factors.values(self.whole, rows)
-        return OutcomeModel(
-            problem,
-            self.basis(index, needed),
-            ensemble,
-            ensemble.held_out(problem),
-            terms,
-            loadings,
-            factors,
-        )
 
     @cached_property
     def factors(self) -> Factors:

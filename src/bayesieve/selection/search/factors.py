@@ -7,11 +7,13 @@ from sklearn.utils.extmath import randomized_svd
 
 from bayesieve.arrays import Floats, Indices
 from bayesieve.selection.problem import Problem
-from bayesieve.selection.search.forward import ALL_PAIRS_WIDTH
+from bayesieve.selection.search.scan import ALL_PAIRS_WIDTH
+from bayesieve.stats.reductions import thinning
 
-MAX_FACTORS = 10
+MAX_FACTORS = 10  # as is usual for ancestry in genetics, and at most one for every ten rows
 FACTOR_REACH = 20  # a direction spread over fewer features than this is left to forward selection
-SAMPLED_ROWS = 5000
+LEAST_VARIANCE = 8  # of a factor, in features' worth; and twice the Marchenko-Pastur edge of noise
+SAMPLED_ROWS = 5000  # strong factors show in far fewer
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,9 @@ class Factors:
         count = len(whole.column)
         if count <= FACTOR_REACH:
             return cls(None, np.zeros((0, count), np.float32))
-        features = None if count <= ALL_PAIRS_WIDTH else np.arange(0, count, -(-count // ALL_PAIRS_WIDTH))
+        features = None if count <= ALL_PAIRS_WIDTH else np.arange(count)[thinning(count, ALL_PAIRS_WIDTH)]
         values = whole.part(rows, features).values
-        sample = values[:, :: -(-values.shape[1] // SAMPLED_ROWS)]
+        sample = values[:, thinning(values.shape[1], SAMPLED_ROWS)]
         sample = sample - sample.mean(axis=1, keepdims=True)
         spread = sample.std(axis=1)
         scale = np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0)
@@ -35,7 +37,7 @@ class Factors:
         size = min(MAX_FACTORS, values.shape[1] // 10 + 1)
         vectors, singular, _ = randomized_svd(sample, size, n_iter=2, random_state=0)
         noise_edge = (1 + np.sqrt(len(sample) / sample.shape[1])) ** 2
-        strong = singular**2 / sample.shape[1] > max(2 * noise_edge, 8)
+        strong = singular**2 / sample.shape[1] > max(2 * noise_edge, LEAST_VARIANCE)
         return cls(features, vectors.T[strong & (1 / (vectors**4).sum(axis=0) > FACTOR_REACH / 2)] * scale)
 
     def values(self, whole: Problem, rows: slice) -> Floats:

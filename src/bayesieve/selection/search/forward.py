@@ -1,5 +1,6 @@
 """Forward selection of basis terms: scan them all roughly, then choose exactly from a shortlist."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,18 +15,21 @@ from bayesieve.selection.search.basis import (
     SOFT,
     Basis,
     Term,
+    features_in,
     is_line,
     product_term,
-    term_features,
 )
+from bayesieve.selection.search.scan import PARTNERS, Scan, scan_pairs, scan_products, scan_singles
 from bayesieve.stats.projection import COLLINEAR, Projection, squared_norms
+from bayesieve.stats.reductions import distinct, largest
+from bayesieve.stats.sweep import CrossProducts, sweep
 
-SHORTLIST = 32  # terms of each kind that a scan passes on
-RESCAN = 20  # the chi-square that some new term must reach for another scan to follow
-PARTNERS = 12  # features whose products with all others are scanned
-ALL_PAIRS_WIDTH = 5000  # features past which only products with a partner are scanned
-ALL_PAIRS_WORK = 2e9  # multiplications that a scan of all pairs may take, unless that leaves too few rows
-ALL_PAIRS_ROWS = 1000
+SHORTLIST = 32  # terms of each kind that a scan passes on; a later scan finds any that it crowded out
+# A rough score is too low for a term that the model partly holds, so these shares of its threshold will do.
+LINE_SHARE, CURVE_SHARE, PRODUCT_SHARE = 1 / 3, 1 / 2, 0.6
+RESCAN = 20  # the chi-square of a new term that earns another scan: more than chance's best of 10,000 terms
+MOST_CHANCES = (1.0, 0.01, 0.002)  # that a line, curve or product enters by chance, however few the features
+UNEVEN = 1.5  # a term's robust variance may be so many times its plain one, by noise, before its bar rises
 
 
 class Thresholds(NamedTuple):
@@ -36,10 +40,10 @@ class Thresholds(NamedTuple):
     product: float
 
     @classmethod
-    def admitting(cls, lines: float, curves: float, products: float, features: int) -> "Thresholds":
-        """Thresholds that let in so many terms of each kind by chance."""
-        chances = (lines / features, curves / (features * (SHAPES - 1)), products / features**2)
-        return cls(*chdtri(1, np.minimum(chances, (1.0, 0.01, 0.002))))
+    def admitting(cls, counts: Floats, features: int) -> "Thresholds":
+        """Thresholds that let in so many lines, curves and products by chance."""
+        chances = counts / np.array([features, features * (SHAPES - 1), features**2])
+        return cls(*chdtri(1, np.minimum(chances, MOST_CHANCES)))
 
     def of(self, term: Term) -> float:
         return self.product if len(term) > 2 else self.line if term[0] == LINE else self.curve
@@ -47,169 +51,96 @@ class Thresholds(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """Where a pursuit looks, and when it stops."""
+    """Where forward selection looks, and when it stops."""
 
     basis: Basis
     allowed: Mask  # (features,)
     thresholds: Thresholds
     limit: int  # the most terms to choose
-    scans: int = 3
+    scans: int
     product_targets: int = 1  # products are scanned against this many leading targets
     all_pairs: bool = False
     extra: tuple[Term, ...] = ()  # terms that no scan covers, always on the shortlist
 
 
 def forward_select(
-    search: Search, span: Projection, targets: Floats, known: list[Term]
+    search: Search, projection: Projection, targets: Floats, known: list[Term]
 ) -> tuple[Projection, list[Term]]:
-    """Extend `span` with terms that predict any target; `known` terms are in it already.
+    """Extend a projection, which has the `known` terms, by those that predict any target, the best first.
 
-    `targets` carry the span's scale. Returns the wider span and the new terms, best first.
+    `targets` carry the projection's scale.
     """
-    chosen: list[Term] = []
-    floor = COLLINEAR**2 * squared_norms(targets)
-    all_pairs_left = 2 * search.all_pairs
+    chosen, floor = list[Term](), COLLINEAR**2 * squared_norms(targets)
     for scan in range(search.scans):
-        targets = span.residual(targets)
+        targets = projection.residual(targets)
         live = squared_norms(targets) > floor
         targets, floor = targets[live], floor[live]
-        room = min(search.limit - len(chosen), span.spare - span.orthonormal.shape[1] // 2)
+        room = min(search.limit - len(chosen), projection.spare - search.basis.rows // 2)
         if room <= 0 or len(targets) == 0:
             break
-        # All pairs wait for the second scan, when the strongest plain effects are out of the way.
-        all_pairs = all_pairs_left > 0 and scan > 0
-        all_pairs_left -= all_pairs
-        shortlist = _shortlist(search, targets * span.scale, known + chosen, all_pairs)
-        regressors = search.basis.evaluate(shortlist)
-        picks, gain = list[int](), 0.0
-        if shortlist:
-            scaled = regressors * span.scale
-            bars = bars_of(search, shortlist, scaled, targets)
-            picks, gain = choose(CrossProducts.of(span, scaled, targets), bars, room)
-        span = span.extended(regressors[picks])
-        chosen += [shortlist[pick] for pick in picks]
-        # Terms that chance alone could supply leave the next scan nothing new to see.
+        # All pairs wait for the second and third scans, when the strongest plain effects are out of the way.
+        all_pairs = search.all_pairs and scan in (1, 2)
+        terms = _scanned(search, targets * projection.scale, known + chosen, all_pairs)
+        regressors, picks, gain = search.basis.evaluate(terms), list[int](), 0.0
+        if terms:
+            picks, gain = sweep(*candidates(search, projection, terms, regressors, targets), room)
+        projection = projection.extended(regressors[picks])
+        chosen += [terms[pick] for pick in picks]
         if gain < RESCAN and (scan > 0 or not search.all_pairs):
             break
-    return span, chosen
+    return projection, chosen
 
 
-def largest(scores: Floats, count: int, above: float = 0.0) -> tuple[Indices, ...]:
-    """Coordinates of up to `count` of the largest scores, largest first."""
-    flat = scores.ravel()
-    top = np.flatnonzero(flat > above)
-    if len(top) > count:
-        top = top[np.argpartition(-flat[top], count)[:count]]
-    return np.unravel_index(top[np.argsort(-flat[top], kind="stable")], scores.shape)
+def _scanned(search: Search, residuals: Floats, known: list[Term], all_pairs: bool) -> list[Term]:
+    """A third of the partners may be features that look promising, and the rest are the known terms'."""
+    basis, singles = search.basis, scan_singles(search.basis, residuals)
+    best = (singles**2).max(axis=(0, 2)) * search.allowed
+    promising = largest(best, PARTNERS // 3, CURVE_SHARE * search.thresholds.curve)[0]
+    partners = distinct(promising, features_in(known))[:PARTNERS]
+    crossed = residuals[: search.product_targets]
+    scan = Scan(singles, scan_products(basis, crossed, partners))
+    return shortlist(search, scan, partners, scan_pairs(basis, crossed) if all_pairs else (), known)
 
 
-def features_in(terms: list[Term]) -> list[int]:
-    """The terms' features, in order of first appearance."""
-    return list(dict.fromkeys(feature for term in terms for feature in term_features(term)))
+def shortlist(
+    search: Search, scan: Scan, partners: Indices, pairs: Iterable[Floats], known: list[Term]
+) -> list[Term]:
+    """The new terms whose rough scores come near their thresholds."""
+    bars, allowed = search.thresholds, search.allowed
 
+    def best(chi_squares: Floats, count: int, bar: float) -> list[list[int]]:
+        return np.transpose(largest(chi_squares, count, bar)).tolist()
 
-def _shortlist(search: Search, residuals: Floats, known: list[Term], all_pairs: bool) -> list[Term]:
-    basis, allowed, bars = search.basis, search.allowed, search.thresholds
-    singles = (basis.single_scores(residuals) ** 2).max(axis=2) * allowed
-    terms = best_singles(singles, bars)
-    promising = largest(singles.max(axis=0), PARTNERS // 3, bars.curve / 2)[0].tolist()
-    partners = np.array(list(dict.fromkeys(promising + features_in(known)))[:PARTNERS], int)
-    for residual in residuals[: search.product_targets]:
-        terms += best_products(
-            basis.product_scores(residual, partners) ** 2 * allowed[:, None], partners, bars
-        )
-        if all_pairs and scans_all_pairs(basis):
-            terms += best_pairs(pair_scores(basis, residual) ** 2 * allowed * allowed[:, None], bars)
+    singles = (scan.singles**2).max(axis=2) * allowed
+    terms: list[Term] = [(LINE, j) for (j,) in best(singles[LINE], 2 * SHORTLIST, LINE_SHARE * bars.line)]
+    terms += [(shape + 1, j) for shape, j in best(singles[LINE + 1 :], SHORTLIST, CURVE_SHARE * bars.curve)]
+    for scores in scan.products:
+        for kind, j, k in best(scores**2 * allowed[:, None], SHORTLIST, PRODUCT_SHARE * bars.product):
+            terms.append(product_term((PRODUCTS[kind][0], j), (PRODUCTS[kind][1], int(partners[k]))))
+    for scores in pairs:
+        found = best(scores**2 * allowed * allowed[:, None], SHORTLIST // 2, CURVE_SHARE * bars.product)
+        terms += [(shape, j, shape, k) for j, k in found for shape in (LINE, SOFT)]
     seen = set(known)
     return [term for term in dict.fromkeys([*terms, *search.extra]) if term not in seen]
 
 
-def best_singles(chi_squares: Floats, bars: Thresholds) -> list[Term]:
-    """A rough score is too low for a term that the span partly holds, so part of the bar will do."""
-    lines = largest(chi_squares[LINE], 2 * SHORTLIST, bars.line / 3)[0]
-    shapes, features = largest(chi_squares[LINE + 1 :], SHORTLIST, bars.curve / 2)
-    return [*((LINE, j) for j in lines.tolist()), *zip((shapes + 1).tolist(), features.tolist(), strict=True)]
-
-
-def best_products(chi_squares: Floats, partners: Indices, bars: Thresholds) -> list[Term]:
-    return [
-        product_term((PRODUCTS[kind][0], feature), (PRODUCTS[kind][1], int(partners[partner])))
-        for kind, feature, partner in np.transpose(
-            largest(chi_squares, SHORTLIST, 0.6 * bars.product)
-        ).tolist()
-    ]
-
-
-def best_pairs(chi_squares: Floats, bars: Thresholds) -> list[Term]:
-    pairs = np.transpose(largest(chi_squares, SHORTLIST // 2, bars.product / 2)).tolist()
-    return [(shape, j, shape, k) for j, k in pairs for shape in (LINE, SOFT)]
-
-
-def scans_all_pairs(basis: Basis) -> bool:
-    return basis.searched <= ALL_PAIRS_WIDTH
-
-
-def pair_scores(basis: Basis, residual: Floats) -> Floats:
-    rows = np.flatnonzero(residual)
-    affordable = max(ALL_PAIRS_ROWS, int(ALL_PAIRS_WORK / basis.features**2))
-    return basis.all_pair_scores(residual, rows[:: max(-(-len(rows) // affordable), 1)])
-
-
-def bars_of(search: Search, terms: list[Term], scaled: Floats, targets: Floats) -> Floats:
-    """The chi-square that each term must reach on each target, (terms, targets).
+def candidates(
+    search: Search, projection: Projection, terms: list[Term], regressors: Floats, targets: Floats
+) -> tuple[CrossProducts, Floats]:
+    """What a sweep needs of some terms, with the chi-square that each must reach on each target.
 
     A curve or product that rests on a few rows where the target is extreme faces a higher bar.
     So does any term whose rows agree within their clusters.
     """
+    scaled = regressors * projection.scale
     squares = scaled**2
     even = squares.mean(axis=1)[:, None] * squared_norms(targets)
     uneven = (squares @ (targets**2).T) / np.maximum(even, 1e-300)
     uneven[[is_line(term) for term in terms]] = 1
-    inflation = np.maximum(1, uneven / 1.5)
+    inflation = np.maximum(1, uneven / UNEVEN)
     if (clusters := search.basis.clusters) is not None:
         centred = scaled - scaled.mean(axis=1, keepdims=True)
         clustered = [squared_norms(clusters.sums(centred * target)) for target in targets]
         inflation = np.maximum(inflation, np.transpose(clustered) / np.maximum(even, 1e-300))
-    return np.array([search.thresholds.of(term) for term in terms])[:, None] * inflation
-
-
-class CrossProducts(NamedTuple):
-    """All that forward selection needs of the rows. Those of several batches add up."""
-
-    gram: Floats  # of what the span leaves of the regressors
-    cross: Floats  # (regressors, targets)
-    left: Floats  # the targets' squared lengths
-    sizes: Floats  # the regressors' own squared lengths
-    spare: int
-
-    @classmethod
-    def of(cls, span: Projection, scaled: Floats, targets: Floats) -> "CrossProducts":
-        inside, gram = scaled @ span.orthonormal.T, scaled @ scaled.T
-        return cls(
-            gram - inside @ inside.T, scaled @ targets.T, squared_norms(targets), np.diag(gram), span.spare
-        )
-
-
-def choose(products: CrossProducts, bars: Floats, room: int) -> tuple[list[int], float]:
-    """Exact forward selection, by sweeping the Gram matrix. Returns the picks and the top chi-square."""
-    gram, cross, left, sizes, spare = products
-    cross, lengths, smallest = cross.copy(), np.diag(gram).copy(), 10 * COLLINEAR * sizes + 1e-300
-    floor = left * 1e-9
-    swept = np.empty((min(room, len(gram)), len(gram)))
-    picks: list[int] = []
-    gain = 0.0
-    for step in range(len(swept)):
-        shares = cross**2 / np.maximum(left, floor) / np.maximum(lengths, smallest)[:, None]
-        margins = np.where(lengths > smallest, (shares * (spare - step) - bars).max(axis=1), -1.0)
-        best = int(margins.argmax())
-        if margins[best] < 0:
-            break
-        length = np.sqrt(lengths[best])
-        swept[step] = (gram[best] - swept[:step, best] @ swept[:step]) / length
-        explained = cross[best] / length
-        cross -= swept[step][:, None] * explained
-        left = left - explained**2
-        lengths -= swept[step] ** 2
-        picks.append(best)
-        gain = max(gain, shares[best].max() * spare)
-    return picks, gain
+    bars = np.array([search.thresholds.of(term) for term in terms])[:, None] * inflation
+    return CrossProducts.of(projection, scaled, targets), bars

@@ -1,59 +1,64 @@
-"""Terms too weak to show in the first batch of rows: one step of forward selection on all batches."""
+"""Forward selection of the terms that predict the outcome: the first half of double selection."""
 
-from functools import reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from bayesieve.arrays import Floats, Indices
-from bayesieve.selection.nuisance.outcome import outcome_search, span_of
-from bayesieve.selection.search import forward as pursuit
-from bayesieve.selection.search.basis import Term
+from bayesieve.arrays import Indices, Mask
+from bayesieve.selection.search.basis import LINE, Basis, Term, features_in
 from bayesieve.selection.search.batches import Batches
-from bayesieve.stats.scores import pooled
+from bayesieve.selection.search.forward import Search, Thresholds, candidates, forward_select, shortlist
+from bayesieve.selection.search.scan import PARTNERS, Scan, scan_pairs
+from bayesieve.stats.projection import Projection
+from bayesieve.stats.sweep import sweep
 
-ROUNDS = 3
-MOST_TERMS = 100  # for a round
+# Lines, curves and products that enter by chance. Few, since each makes the residual look smaller than it is.
+BY_CHANCE = np.array([2.0, 0.2, 0.1])
+MOST_TERMS, SCANS = 300, 8  # ceilings on the time; a search ends sooner, when a scan finds nothing strong
+POOLED_TERMS, POOLED_SCANS = 100, 3  # the same for all the batches of a long table
+
+
+def outcome_thresholds(basis: Basis, outputs: int) -> Thresholds:
+    return Thresholds.admitting(BY_CHANCE / outputs, basis.searched)
+
+
+def outcome_search(basis: Basis, outputs: int) -> Search:
+    everything, thresholds = np.ones(basis.features, bool), outcome_thresholds(basis, outputs)
+    return Search(basis, everything, thresholds, MOST_TERMS, SCANS, product_targets=outputs, all_pairs=True)
+
+
+def outcome_terms(batches: Batches, rows: Mask | None = None) -> list[Term]:
+    """The kept columns' lines, and every term that predicts the response on these rows of the first batch."""
+    problem, basis = batches.problem(0), batches.basis(0)
+    weights = np.ones(problem.rows) if rows is None else rows.astype(float)
+    kept: list[Term] = [(LINE, feature) for feature in problem.features_of(problem.kept).tolist()]
+    search, start = outcome_search(basis, len(problem.response)), Projection.of(basis.evaluate(kept), weights)
+    return kept + forward_select(search, start, problem.response * weights, kept)[1]
 
 
 def with_weak_terms(batches: Batches, terms: list[Term]) -> list[Term]:
-    outputs = len(batches.problem(0).response)
-    bars = outcome_search(batches.basis(0), outputs).thresholds
-    for _ in range(ROUNDS if batches.count > 1 else 0):
-        known = pursuit.features_in(terms)
-        partners = np.array(known[: 2 * pursuit.PARTNERS], int)
-        sums = reduce(pooled, (_scores(batches, index, terms, partners) for index in range(batches.count)))
-        singles, products, pairs = (scores**2 / batches.count for scores in sums)
-        shortlist = pursuit.best_singles(singles.max(axis=2), bars)
-        shortlist += pursuit.best_products(products.max(axis=0), partners, bars) + pursuit.best_pairs(
-            pairs, bars
-        )
-        shortlist = [term for term in dict.fromkeys(shortlist) if term not in terms]
-        if not shortlist:
+    """Add those too weak to show in the first batch, by forward selection on sums over all batches."""
+    outputs, root = len(batches.problem(0).response), np.float32(np.sqrt(batches.count))
+
+    def scanned(partners: Indices, index: int) -> list[Any]:
+        residuals = batches.residuals(index, basis := batches.basis(index), terms)[1]
+        scores = *Scan.of(basis, residuals, partners), *scan_pairs(basis, residuals[:1])
+        return [part / root for part in scores]
+
+    def crossed(new: list[Term], index: int) -> list[Any]:
+        projection, residuals = batches.residuals(index, basis := batches.basis(index, terms + new), terms)
+        return [*candidates(outcome_search(basis, outputs), projection, new, basis.evaluate(new), residuals)]
+
+    for _ in range(POOLED_SCANS if batches.count > 1 else 0):
+        known = features_in(terms)
+        partners = np.array(known[: 2 * PARTNERS], int)
+        singles, products, *pairs = batches.pooled(partial(scanned, partners))
+        search = outcome_search(batches.basis(0), outputs)
+        if not (new := shortlist(search, Scan(singles, products), partners, pairs, terms)):
             break
-        gram, heights = reduce(
-            pooled, (_products(batches, i, terms, shortlist) for i in range(batches.count))
-        )
-        picks, _ = pursuit.choose(gram, heights / batches.count, MOST_TERMS)
-        terms = terms + [shortlist[pick] for pick in picks]
-        # A few new features are what chance gives.
-        if len(pursuit.features_in(terms)) - len(known) < pursuit.PARTNERS:
+        sums, bars = batches.pooled(partial(crossed, new))
+        terms = terms + [new[pick] for pick in sweep(sums, bars / batches.count, POOLED_TERMS)[0]]
+        if len(features_in(terms)) - len(known) < PARTNERS:  # a few new features are what chance gives
             break
     return terms
-
-
-def _scores(batches: Batches, index: int, terms: list[Term], partners: Indices) -> list[Floats]:
-    basis = batches.basis(index)
-    residuals = span_of(basis, terms).residual(batches.problem(index).response)
-    products = np.array([basis.product_scores(residual, partners) for residual in residuals])
-    all_pairs = pursuit.scans_all_pairs(basis)
-    pairs = pursuit.pair_scores(basis, residuals[0]) if all_pairs else np.zeros((0, 0))
-    return [basis.single_scores(residuals), products, pairs]
-
-
-def _products(batches: Batches, index: int, terms: list[Term], shortlist: list[Term]) -> list[Any]:
-    basis = batches.basis(index, terms + shortlist)
-    span, regressors = span_of(basis, terms), basis.evaluate(shortlist)
-    residuals = span.residual(batches.problem(index).response)
-    bars = pursuit.bars_of(outcome_search(basis, len(residuals)), shortlist, regressors, residuals)
-    return [pursuit.CrossProducts.of(span, regressors, residuals), bars]

@@ -1,81 +1,66 @@
-"""A quick test of every column at once, against the one residual that all pruned columns share."""
+"""The one scan of a basis: rough z-scores of its terms against residuals, in a few matrix products."""
 
-from collections.abc import Iterable
-from functools import reduce
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
 
 from bayesieve.arrays import Floats, Indices
-from bayesieve.selection.nuisance.outcome import OutcomeModel, adjust, span_of
-from bayesieve.selection.problem import Problem
-from bayesieve.selection.search.basis import LINE, PRODUCTS, SHAPES, Basis
-from bayesieve.selection.search.forward import PARTNERS, features_in
-from bayesieve.stats.projection import Projection, squared_norms
-from bayesieve.stats.scores import pooled
+from bayesieve.selection.search.basis import EVEN, LINE, PRODUCTS, SOFT, Basis
+from bayesieve.stats.projection import squared_norms
+from bayesieve.stats.reductions import thinning
 
-PRECISION_WIDTH = 500  # features past which the screen does without their precision matrix
+PARTNERS = 12  # features whose products with all others are scanned; each costs as much as four residuals
+ALL_PAIRS_WIDTH = 5000  # features past which only those are: all pairs' scores would pass 100 MB
+ALL_PAIRS_WORK, ALL_PAIRS_ROWS = 2e9, 1000  # multiplications for all pairs, unless that leaves fewer rows
 
 
 class Scan(NamedTuple):
-    """Rough z-scores, each over the square root of the number of batches, so that they add up."""
+    """The features lie along each array's last axis but one. Scans of several batches add up."""
 
-    singles: Floats  # (shapes, features, outputs)
-    products: Floats  # (outputs, features, products, partners)
-    partial: Floats  # (outputs, features): of each line given all the others
+    singles: Floats  # (shapes, features, residuals)
+    products: Floats  # (residuals, kinds of product, features, partners)
 
     @classmethod
-    def of(cls, basis: Basis, span: Projection, residuals: Floats, partners: Indices, batches: int) -> "Scan":
-        """`residuals` are orthogonal to the span, and carry its scale."""
-        residuals, rows = residuals * span.scale, basis.rows
-        singles = basis.single_scores(residuals)
-        # A feature that resembles the span's has less room to correlate with the residual.
-        inside = squared_norms(basis.lines @ (span.orthonormal * span.scale).T.astype(np.float32))
-        singles[LINE] /= np.sqrt(np.clip(1 - inside / rows, 0.05, 1))[:, None]
-        products = np.array([basis.product_scores(r, partners).swapaxes(0, 1) for r in residuals])
-        share = np.float32(np.sqrt(span.spare / rows / batches))
-        return cls(singles * share, products * share, _partial_scores(basis, residuals) * share)
-
-    def p_values(self, problem: Problem) -> Floats:
-        """One for each column; 1 for those that the problem has no features of."""
-        singles, partners = (self.singles**2).max(axis=2).astype(float), self.products.shape[-1]
-        lines = np.maximum(singles[LINE], (self.partial**2).max(axis=0))
-        curves = _deflated(singles[LINE + 1 :].T).max(axis=1)
-        p_values = np.minimum(2 * chdtrc(1, lines), 3 * (SHAPES - 1) * chdtrc(1, curves))
-        for scores in self.products if partners else ():
-            products = _deflated(scores**2).max(axis=(1, 2)).astype(float)
-            p_values = np.minimum(p_values, 6 * len(PRODUCTS) * partners * chdtrc(1, products))
-        smallest = np.ones(problem.columns)
-        np.minimum.at(smallest, problem.column, p_values)
-        tests = np.maximum(np.bincount(problem.column, minlength=problem.columns), 1) * len(self.partial)
-        return np.minimum(smallest * tests, 1)
+    def of(cls, basis: Basis, residuals: Floats, partners: Indices) -> "Scan":
+        return cls(scan_singles(basis, residuals), scan_products(basis, residuals, partners))
 
 
-def screen(outcome_models: Iterable[OutcomeModel], count: int) -> Scan:
-    """The scan of `count` batches, given the terms and the held-out networks."""
-
-    def scan(outcome_model: OutcomeModel) -> Scan:
-        basis, terms = outcome_model.basis, outcome_model.terms
-        span, residuals = adjust(outcome_model.problem, span_of(basis, terms), outcome_model.held_out)
-        partners = np.array(features_in(terms)[: 2 * PARTNERS], int)
-        return Scan.of(basis, span, span.residual(residuals), partners, count)
-
-    return reduce(pooled, map(scan, outcome_models))
+def scan_singles(basis: Basis, residuals: Floats) -> Floats:
+    scanned = basis.focus[1] if basis.focus else basis
+    return _spread(basis, (scanned.vectors @ _unit(residuals.astype(np.float32)).T)[scanned.index])
 
 
-def _deflated(chi_squares: Floats) -> Floats:
-    """Divide out what inflates all features' scores alike (along axis 0), such as a factor's curvature."""
-    if len(chi_squares) < 40:
-        return chi_squares
-    return chi_squares / np.maximum(np.median(chi_squares, axis=0), 1)
+def scan_products(basis: Basis, residuals: Floats, partners: Indices) -> Floats:
+    scanned = basis.focus[1] if basis.focus else basis
+    scores = np.zeros((len(residuals), len(PRODUCTS), scanned.features, len(partners)), np.float32)
+    for residual, own_scores in zip(residuals.astype(np.float32), scores, strict=True):
+        probes = {shape: _unit(basis.take(shape, partners) * residual) for shape in (LINE, SOFT, EVEN)}
+        for (own, other), out in zip(PRODUCTS, own_scores, strict=True):
+            out[slice(None) if own == LINE else scanned.curved] = scanned.all_of(own) @ probes[other].T
+    scores = _spread(basis, scores)
+    scores[..., partners, np.arange(len(partners))] = 0
+    return scores
 
 
-def _partial_scores(basis: Basis, residuals: Floats) -> Floats:
-    """These find neighbours whose effects cancel."""
-    lines = basis.lines
-    if basis.searched > min(basis.rows / 2, PRECISION_WIDTH):
-        return np.zeros((len(residuals), basis.features))
-    precision = np.linalg.inv(lines @ lines.T + 1e-3 * basis.rows * np.eye(len(lines)))
-    slopes = residuals.astype(np.float32) @ lines.T @ precision
-    return slopes / np.sqrt(np.diag(precision) * (residuals.var(axis=1, keepdims=True) + 1e-300))
+def scan_pairs(basis: Basis, residuals: Floats) -> Iterator[Floats]:
+    """For each residual, all products of two bounded lines, (features, features); none if too wide."""
+    for residual in residuals if basis.searched <= ALL_PAIRS_WIDTH else ():
+        rows = np.flatnonzero(residual)
+        rows = rows[thinning(len(rows), max(ALL_PAIRS_ROWS, int(ALL_PAIRS_WORK / basis.features**2)))]
+        bounded = np.where(basis.curved, basis.index[SOFT], basis.index[LINE])
+        soft = np.array([basis.vectors[vector].take(rows) for vector in bounded])
+        yield np.triu((soft * _unit(residual[None, rows].astype(np.float32))) @ soft.T, 1)
+
+
+def _spread(basis: Basis, scores: Floats) -> Floats:
+    """From the features in focus to all of them."""
+    if basis.focus is None:
+        return scores
+    spread = np.zeros((*scores.shape[:-2], basis.features, scores.shape[-1]), np.float32)
+    spread[..., basis.focus[0], :] = scores
+    return spread
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.sqrt(squared_norms(vectors)), 1e-20)[:, None]

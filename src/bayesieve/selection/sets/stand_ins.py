@@ -1,4 +1,4 @@
-"""Columns that the data cannot tell apart are tested as one set: at least one of them matters."""
+"""Grow a set around a column that has stand-ins, until its test given the rest succeeds."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,14 +9,17 @@ from bayesieve.selection.nuisance.column import column_strengths, model_column
 from bayesieve.selection.nuisance.outcome import OutcomeModel
 from bayesieve.selection.sets.credible import credible_set
 from bayesieve.selection.testing.combining import Combiner
-from bayesieve.selection.testing.conditional import ConditionalTest, look_again, try_columns
+from bayesieve.selection.testing.conditional import ConditionalTest, conditional_test, with_column_networks
 from bayesieve.selection.testing.statistics import score_statistics
 
-CROWDED = 0.25  # a column with less of its variance to itself may have stand-ins
-ALONE = 0.5  # a set stops growing once its first column has this much
-GROWTH = 1.6  # a set is tested again when that share has grown by this factor
-LARGEST = 50
-SPARSE_PENALTY = 10  # rivals come after every other set has had its chance
+CROWDED = 0.25  # a column with less of its variance to itself has lost half its z-score to stand-ins
+ALONE = 0.5  # a set stops growing once its first column has this much: little is left to gain
+GROWTH, LAST_GROWTH = 1.6, 1.1  # of that share between two tests, so that attempts are few and differ
+SHADOW = 3  # times stronger than any free predictor: a column already found, so a larger set gains nothing
+LARGEST = 50  # a larger set is of no use to its reader
+# A set's p-value pays for the column's own test and each smaller set's; half, as they have much in common.
+FIRST_PENALTY, FURTHER_PENALTY = 2, 0.5
+SPARSE_PENALTY = 10  # a credible set comes after all those attempts
 # Every column gets its chance at a small set before any may form a large one, which could swallow it.
 SIZES = (range(2, 11), range(11, LARGEST + 1))
 
@@ -38,23 +41,21 @@ def find_set(
         exhausted = len(columns) == LARGEST and unexplained < ALONE
         if len(columns) not in sizes:
             continue
-        # The column had its chance alone, and so had each smaller set, though with much the same statistic.
-        penalty = 2 + attempt / 2
-        trial = try_columns(outcome_model, columns, rng)
-        if combiner.alone(trial) * penalty <= bar:
-            trial = look_again(outcome_model, [trial], rng)[0]
-            if (p_value := combiner.alone(trial) * penalty) <= bar:
-                return trial, p_value
+        penalty = FIRST_PENALTY + FURTHER_PENALTY * attempt
+        test = conditional_test(outcome_model, columns, rng)
+        if combiner.alone(test) * penalty <= bar:
+            test = with_column_networks(outcome_model, {0: test}, rng)[0]
+            if (p_value := combiner.alone(test) * penalty) <= bar:
+                return test, p_value
 
     columns = credible_set(outcome_model, single.columns[0]) if exhausted else []
     if not 0 < len(columns) <= LARGEST or taken.intersection(columns):
         return None
-    readings = score_statistics(
-        outcome_model, model_column(outcome_model, single.tested, columns, sparse=True), rng
-    )
-    trial = replace(single, columns=columns, readings=readings, sparse=True)
-    p_value = combiner.alone(trial) * SPARSE_PENALTY
-    return (trial, p_value) if p_value <= bar else None
+    model = model_column(outcome_model, single.tested, columns, sparse=True)
+    statistics = score_statistics(outcome_model, model, rng)
+    test = replace(single, columns=columns, statistics=statistics, sparse=True)
+    p_value = combiner.alone(test) * SPARSE_PENALTY
+    return (test, p_value) if p_value <= bar else None
 
 
 def _growing_sets(
@@ -68,12 +69,10 @@ def _growing_sets(
         model = model_column(outcome_model, single.tested, columns)
         strengths = column_strengths(outcome_model, model.terms, values)
         free = {column: strength for column, strength in strengths.items() if column not in taken}
-        # What is mostly the shadow of a column already found gains nothing from a larger set.
-        shadow = not free or 3 * max(free.values()) <= max(strengths.values())
+        shadow = not free or SHADOW * max(free.values()) <= max(strengths.values())
         last = shadow or model.unexplained > ALONE or len(columns) == most
-        if len(columns) == most or (
-            len(columns) > 1 and model.unexplained > (1.1 if last else GROWTH) * last_tested
-        ):
+        grown = model.unexplained > (LAST_GROWTH if last else GROWTH) * last_tested
+        if len(columns) == most or (len(columns) > 1 and grown):
             last_tested = model.unexplained
             yield columns, model.unexplained
         if last:

@@ -1,16 +1,23 @@
-"""Combine a trial's components into one p-value."""
+"""Combine a test's components into one p-value, by a weighted Simes rule."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayesieve.arrays import Floats, Mask
 from bayesieve.selection.problem import Problem
+from bayesieve.selection.testing.component import PValues
 from bayesieve.selection.testing.conditional import ConditionalTest
+from bayesieve.selection.testing.statistics import COMPONENTS
 from bayesieve.stats.multiplicity import learned_weights, simes
 
-PRIOR_WEIGHTS = np.array([0.35, 0.35, 0.22, 0.08])  # linear, smooth, pairwise, learned
-STRANGERS_SHARE = 0.3  # of the pairwise component's weight, spread over all features alike
+PRIOR_WEIGHTS = np.concatenate([component.weights for component in COMPONENTS])
+ESTABLISHED = 0.25  # null columns that pass for established partners by chance, for each of two components
+# Of the weight on partners, the share for all features alike. With all of it there, weak products with a
+# strong column among 200 lose 0.18 of power.
+STRANGERS_SHARE = 0.3
+GAP_WEIGHTS = np.array([0.8, 0.2])  # a numeric column's values, and whether they are there: mostly the first
 
 
 @dataclass(frozen=True)
@@ -19,29 +26,32 @@ class Combiner:
     established: Mask  # (features,): of columns that matter on their own
 
     @classmethod
-    def of(cls, problem: Problem, trials: list[ConditionalTest]) -> "Combiner":
-        # A partner earns extra weight only by an effect of its own: a pair must not vouch for itself.
-        bar = 0.25 / problem.columns
-        alone = [t.columns[0] for t in trials if min(t.evidence.linear, t.evidence.smooth) < bar]
+    def of(cls, problem: Problem, tests: Iterable[ConditionalTest]) -> "Combiner":
+        # A partner earns extra weight only by a linear or smooth effect: a pair must not vouch for itself.
+        bar = ESTABLISHED / problem.columns
+        alone = [t.columns[0] for t in tests if min(p.values[0] for p in t.statistics.p_values[:2]) < bar]
         return cls(problem, np.isin(problem.column, alone))
 
-    def together(self, trials: list[ConditionalTest]) -> Floats:
-        """P-values, each with weights learned from the other trials."""
-        components = np.reshape([self._components(trial) for trial in trials], (-1, len(PRIOR_WEIGHTS)))
+    def together(self, tests: Collection[ConditionalTest]) -> Floats:
+        """P-values, each with weights learned from the other tests."""
+        listed = [self._over_partners(test, p) for test in tests for p in test.statistics.p_values]
+        components = np.reshape(listed, (-1, len(PRIOR_WEIGHTS)))
         combined = simes(components, learned_weights(components, PRIOR_WEIGHTS, self.problem.columns))
-        return np.array([trial.with_gaps(p) for trial, p in zip(trials, combined, strict=True)])
+        for index, test in enumerate(tests):
+            if test.gaps is not None:
+                linear = test.gaps.statistics.p_values[0].values
+                combined[index] = simes(np.r_[combined[index], linear], GAP_WEIGHTS)
+        return combined
 
-    def alone(self, trial: ConditionalTest) -> float:
-        return float(self.together([trial])[0])
+    def alone(self, test: ConditionalTest) -> float:
+        return float(self.together([test])[0])
 
-    def _components(self, trial: ConditionalTest) -> Floats:
-        evidence = trial.evidence
-        favoured = self.established & ~np.isin(self.problem.column, trial.columns)
-        weights = np.full(len(evidence.partners), 1 / self.problem.all_features)
+    def _over_partners(self, test: ConditionalTest, p: PValues) -> float:
+        if p.partners is None or len(p.partners) == 0:
+            return float(p.values.min(initial=1))
+        favoured = self.established & ~np.isin(self.problem.column, test.columns)
+        weights = np.full(len(p.partners), 1 / self.problem.all_features)
         if favoured.any():
-            weights = (
-                STRANGERS_SHARE * weights
-                + (1 - STRANGERS_SHARE) * favoured[evidence.partners] / favoured.sum()
-            )
-        pairwise = simes(evidence.pairwise, weights) if len(weights) else 1.0
-        return np.array([evidence.linear, evidence.smooth, pairwise, evidence.learned])
+            share = (1 - STRANGERS_SHARE) * favoured[p.partners] / favoured.sum()
+            weights = STRANGERS_SHARE * weights + share
+        return float(simes(p.values, weights))

@@ -96,14 +96,10 @@ def uneven(rng: Generator, n: int = 1000) -> Replicate:
     return replicate(x, x[0] + x[1] ** 2 + x[6] * x[7] + noise, [0, 1, 6, 7])
 
 
-def _thresholded(scenario: Scenario, share: float, rng: Generator, **size: int) -> Replicate:
+def thresholded(scenario: Scenario, share: float, rng: Generator, **size: int) -> Replicate:
+    """The same scenario with a yes/no outcome: whether y is among its largest `share`."""
     data = scenario(rng, **size)
     return Replicate(data.X, data.y > data.y.quantile(1 - share), data.truth)
-
-
-def thresholded(scenario: Scenario, share: float = 0.5) -> Scenario:
-    """The same scenario with a yes/no outcome: whether y is among its largest `share`."""
-    return partial(_thresholded, scenario, share)
 
 
 BENCHMARKS: dict[str, Scenario] = {
@@ -120,9 +116,9 @@ BENCHMARKS: dict[str, Scenario] = {
     "null": null,
     "proxies": proxies,
     "uneven": uneven,
-    "friedman-binary": thresholded(friedman),
-    "mixed-binary": thresholded(mixed),
-    "mixed-rare": thresholded(mixed, 0.05),
-    "null-binary": thresholded(null),
-    "null-rare": thresholded(null, 0.05),
+    "friedman-binary": partial(thresholded, friedman, 0.5),
+    "mixed-binary": partial(thresholded, mixed, 0.5),
+    "mixed-rare": partial(thresholded, mixed, 0.05),
+    "null-binary": partial(thresholded, null, 0.5),
+    "null-rare": partial(thresholded, null, 0.05),
 }

@@ -36,31 +36,23 @@ def five_binary(rng: Generator, n: int = 2000) -> Replicate:
     return replicate(x, 0.5 * x[0] - 0.5 * x[1] + 0.8 * x[0] * x[2] + rng.logistic(size=n) > 0, [0, 1, 2])
 
 
-def _with_gaps(scenario: Scenario, share: float, rng: Generator, **size: int) -> Replicate:
+def with_gaps(scenario: Scenario, share: float, rng: Generator, **size: int) -> Replicate:
+    """The same scenario with a share of its cells emptied at random."""
     data = scenario(rng, **size)
     return replace(data, X=data.X.mask(rng.random(data.X.shape) < share))
 
 
-def with_gaps(scenario: Scenario, share: float = 0.2) -> Scenario:
-    """The same scenario with a share of its cells emptied at random."""
-    return partial(_with_gaps, scenario, share)
-
-
-def _doubled(scenario: Scenario, rng: Generator, **size: int) -> Replicate:
+def doubled(scenario: Scenario, rng: Generator, **size: int) -> Replicate:
+    """The same scenario with every row present twice."""
     data = scenario(rng, **size)
     rows = rng.permutation(2 * len(data.y)) // 2
     return replace(data, X=data.X.iloc[rows], y=data.y.iloc[rows])
 
 
-def doubled(scenario: Scenario) -> Scenario:
-    """The same scenario with every row present twice."""
-    return partial(_doubled, scenario)
-
-
 MESSY: dict[str, Scenario] = {
     "categories": categories,
     "five-binary": five_binary,
-    "neighbours-gaps": with_gaps(neighbours),
-    "mixed-gaps": with_gaps(mixed),
-    "mixed-twice": doubled(mixed),
+    "neighbours-gaps": partial(with_gaps, neighbours, 0.2),
+    "mixed-gaps": partial(with_gaps, mixed, 0.2),
+    "mixed-twice": partial(doubled, mixed),
 }

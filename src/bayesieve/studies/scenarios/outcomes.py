@@ -1,6 +1,5 @@
 """Scenarios beyond one numeric outcome on independent rows. Each has linear or curved effects."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +12,7 @@ from bayesieve.arrays import Floats
 from bayesieve.studies.replicate import Replicate, Scenario, replicate
 from bayesieve.studies.scenarios.benchmarks import autoregressive
 
-TRUTH = [2, 9, 16, 23, 30, 37]
+TRUTH = [2, 9, 16, 23, 30, 37]  # far enough apart to be nearly independent
 
 
 def _effects(x: Floats, curved: bool) -> Floats:
@@ -99,17 +98,9 @@ def curves(curved: bool, rng: Generator, n: int = 400) -> Replicate:
     return Replicate(table, pd.Series(y, name="y"), (0, *declared["a"], *declared["d"]), curves=declared)
 
 
-_FAMILIES: list[Callable[..., Replicate]] = [
-    counts,
-    survival,
-    targets,
-    clustered,
-    time_series,
-    near_duplicates,
-    curves,
-]
+_KINDS = (counts, survival, targets, clustered, time_series, near_duplicates, curves)
 OUTCOMES: dict[str, Scenario] = {
-    f"{family.__name__.replace('_', '-')}-{shape}": partial(family, shape == "curved")
-    for family in _FAMILIES
+    f"{kind.__name__.replace('_', '-')}-{shape}": partial(kind, shape == "curved")
+    for kind in _KINDS
     for shape in ("linear", "curved")
 }

@@ -7,12 +7,11 @@ import pandas as pd
 from numpy.random import Generator
 
 from bayesieve.arrays import Floats
-from bayesieve.encoding.numeric import as_floats
 from bayesieve.errors import SieveError
+from bayesieve.io.table import as_floats
 from bayesieve.studies.replicate import Replicate, Scenario
 
-EFFECTS = 8
-EFFECT_SD = 0.4
+EFFECTS, EFFECT_SD = 8, 0.4  # beside noise of 1: found in a thousand rows, and not all in a hundred
 
 
 def planted(table: pd.DataFrame) -> Scenario:

@@ -1,0 +1,75 @@
+"""A column of levels."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from bayesieve.arrays import Floats, Indices
+from bayesieve.encoding.base import Coder, Profile, indicator
+from bayesieve.io.names import level_key
+
+RARE_LEVEL = 5  # levels with fewer rows share one feature: the usual least count for a chi-square
+MOST_LEVELS = 250  # and so do all but this many of the commonest, which then fit in one network's inputs
+PROFILE_LEVELS = 10  # as many as a small panel can name
+
+
+@dataclass(frozen=True)
+class Category(Coder):
+    """An indicator for each common level. Empty cells are a level; rare and unseen ones share another."""
+
+    kind: ClassVar[str] = "category"
+    levels: tuple[str, ...]  # commonest first
+    shares: tuple[float, ...]  # of each level, then of empty cells, then of the rest
+
+    @classmethod
+    def fit(cls, column: pd.Series) -> "Category":
+        codes, keys = _level_codes(column)
+        counts = pd.Series(np.bincount(codes[codes >= 0]), keys).groupby(level=0, sort=False).sum()
+        # Ties keep their order of appearance, so that renaming the levels changes nothing.
+        counts = counts.sort_values(ascending=False, kind="stable")
+        common = counts[counts >= min(RARE_LEVEL, len(column) // 10)].head(MOST_LEVELS)
+        tallies = [*common, len(column) - counts.sum(), counts.sum() - common.sum()]
+        return cls(tuple(common.index), tuple(count / len(column) for count in tallies))
+
+    @property
+    def _slots(self) -> Indices:
+        """The shares that get a feature. Of two, the second says it all."""
+        seen = np.flatnonzero(self.shares)
+        return seen[1:] if len(seen) <= 2 else seen
+
+    @property
+    def suffixes(self) -> list[str]:
+        names = (*self.levels, "empty", "rare levels")
+        return [f": {names[slot]}" for slot in self._slots]
+
+    def encode(self, cells: pd.Series) -> Floats:
+        (codes, keys), count = _level_codes(cells), len(self.levels)
+        places = np.r_[pd.Index(self.levels, dtype="str").get_indexer(keys), count]
+        return self.transform(np.r_[:count, np.nan, -1][None]).take(places[codes], axis=1)
+
+    def transform(self, numbers: Floats) -> Floats:
+        """A cell's number is its place among the levels, or any other for another level."""
+        shares, count, slots = np.array(self.shares), len(self.levels), self._slots[:, None]
+        other = np.where(np.isnan(numbers), float(count), count + 1.0)
+        places = np.where((numbers >= 0) & (numbers < count), numbers, other)
+        # A cell like none that was seen in training gets the average, which is zero.
+        seen = np.equal(places, np.flatnonzero(shares)[:, None]).astype(float).sum(axis=0)
+        return indicator(np.equal(places, slots).astype(float), shares[slots]) * seen
+
+    def ends(self) -> Floats | None:
+        two = len(self.levels) == 2 and not self.shares[-1]
+        return self.encode(pd.Series(sorted(self.levels))) if two else None
+
+    def profiles(self, cells: pd.Series) -> list[Profile]:
+        spelled = {level_key(level): str(level) for level in cells.dropna().unique()[::-1]}
+        levels = [spelled.get(level, level) for level in self.levels[:PROFILE_LEVELS]]
+        axis = np.arange(len(levels), dtype=float)
+        return [Profile("levels", axis, self.transform(axis[None]), levels=levels)] if len(axis) > 1 else []
+
+
+def _level_codes(column: pd.Series) -> tuple[Indices, pd.Index]:
+    """Each cell's place among the distinct cells (−1 if empty), and the level that each of those spells."""
+    codes, distinct = pd.factorize(column)
+    return codes, pd.Index([level_key(level) for level in distinct], dtype="str")

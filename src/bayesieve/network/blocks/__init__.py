@@ -1,0 +1,1 @@
+"""Kinds of layer. Each holds its own shapes, forward pass and pruning; none holds weights."""
