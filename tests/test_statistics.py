@@ -43,7 +43,7 @@ def test_weighted_simes_is_uniform_and_fisher_is_scipys():
 def test_weights_are_learned_from_the_other_columns():
     p = np.full((11, 2), 0.5)
     p[:10, 0], p[10, 1] = 1e-6, 1e-9
-    weights = learned_weights(p, np.array([0.5, 0.5]), 100)
+    weights = learned_weights(p, 100)
     assert weights[10, 0] > 0.9
     assert weights[10, 1] < weights[0, 1]
 

@@ -5,8 +5,6 @@ from scipy.special import chdtrc
 
 from bayesieve.arrays import Floats
 
-PRIOR_STRENGTH = 1.25  # the prior weights count as so many columns with an effect
-
 
 def q_values(p_values: Floats) -> Floats:
     """Benjamini-Hochberg: the lowest level at which each hypothesis is rejected. NaN is no hypothesis."""
@@ -33,17 +31,17 @@ def fisher(p_values: list[float]) -> float:
     return float(chdtrc(2 * len(p_values), -2 * np.log(np.maximum(p_values, 1e-300)).sum()))
 
 
-def learned_weights(p_values: Floats, prior: Floats, hypotheses: int) -> Floats:
+def learned_weights(p_values: Floats, hypotheses: int) -> Floats:
     """Weights for each row's components, from the components that reveal the *other* rows' effects.
 
     `p_values` is (rows, components). Leaving a row out of its own weights keeps its null intact.
     """
     # 1/p stands in for a Bayes factor. The floor stops overwhelming evidence from picking one winner.
     evidence = 1 / np.maximum(p_values, 1e-12)
-    weights = np.tile(prior, (len(p_values), 1))
+    weights = np.full(p_values.shape, prior := 1 / p_values.shape[1])  # equal ones count as one row
     for _ in range(8):  # EM steps
         support = weights * evidence
         shares = support / (support.sum(axis=1, keepdims=True) + hypotheses)
-        weights = PRIOR_STRENGTH * prior + shares.sum(axis=0) - shares
+        weights = prior + shares.sum(axis=0) - shares
         weights /= weights.sum(axis=1, keepdims=True)
     return weights

@@ -11,7 +11,6 @@ from bayesieve.selection.search.basis import LINE, PRODUCTS, SHAPES, Basis
 from bayesieve.selection.search.scan import Scan
 from bayesieve.stats.projection import Projection, squared_norms
 
-SHARES = (1 / 2, 1 / 3, 1 / 6)  # of a column's Bonferroni level, for its line, its curves and its products
 LEAST_ROOM = 0.05  # of a line outside the model; less would magnify the scan's rounding
 PRECISION_WIDTH = 500  # features past which their precision matrix costs more than the scan
 FEWEST_TO_DEFLATE = 40  # features, so that their median score is a null one's
@@ -40,14 +39,14 @@ class Screen(NamedTuple):
         singles, partners = (self.singles**2).max(axis=2).astype(float), self.products.shape[-1]
         lines = np.maximum(singles[LINE], (self.partial**2).max(axis=1))
         curves = _deflated(singles[LINE + 1 :].T).max(axis=1)
-        p_values = np.minimum(chdtrc(1, lines) / SHARES[0], (SHAPES - 1) / SHARES[1] * chdtrc(1, curves))
+        p_values = np.minimum(chdtrc(1, lines), (SHAPES - 1) * chdtrc(1, curves))
         for scores in self.products if partners else ():
             products = _deflated(scores.swapaxes(0, 1) ** 2).max(axis=(1, 2)).astype(float)
-            p_values = np.minimum(p_values, len(PRODUCTS) * partners / SHARES[2] * chdtrc(1, products))
+            p_values = np.minimum(p_values, len(PRODUCTS) * partners * chdtrc(1, products))
         smallest = np.ones(problem.columns)
         np.minimum.at(smallest, problem.column, p_values)
         tests = np.maximum(np.bincount(problem.column, minlength=problem.columns), 1) * len(self.products)
-        return np.minimum(smallest * tests, 1)
+        return np.minimum(3 * tests * smallest, 1)  # Bonferroni, in thirds for lines, curves and products
 
 
 def _deflated(chi_squares: Floats) -> Floats:

@@ -14,7 +14,7 @@ from bayesieve.selection.testing.statistics import score_statistics
 
 CROWDED = 0.25  # a column with less of its variance to itself has lost half its z-score to stand-ins
 ALONE = 0.5  # a set stops growing once its first column has this much: little is left to gain
-GROWTH, LAST_GROWTH = 1.6, 1.1  # of that share between two tests, so that attempts are few and differ
+GROWTH = 1.6  # of that share between two tests, so that attempts are few and differ
 SHADOW = 3  # times stronger than any free predictor: a column already found, so a larger set gains nothing
 LARGEST = 50  # a larger set is of no use to its reader
 # A set's p-value pays for the column's own test and each smaller set's; half, as they have much in common.
@@ -71,7 +71,7 @@ def _growing_sets(
         free = {column: strength for column, strength in strengths.items() if column not in taken}
         shadow = not free or SHADOW * max(free.values()) <= max(strengths.values())
         last = shadow or model.unexplained > ALONE or len(columns) == most
-        grown = model.unexplained > (LAST_GROWTH if last else GROWTH) * last_tested
+        grown = model.unexplained > (1 if last else GROWTH) * last_tested
         if len(columns) == most or (len(columns) > 1 and grown):
             last_tested = model.unexplained
             yield columns, model.unexplained

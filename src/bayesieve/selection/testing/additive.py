@@ -16,7 +16,6 @@ from bayesieve.stats.scores import Residual, ScoreSums
 SMOOTH_SIZES = np.array([2, 5, SHAPES])  # leading shapes that are tested together: a bowl, a wave, and all
 SMOOTH_WEIGHTS = np.array([0.25, 0.55, 0.2])  # tuned; equal ones lose about 0.004 of power
 LEADING_LINES = np.array([2, 5, 12])  # of a curve or a category, tested beside all its lines together
-LINE_WEIGHTS = np.array([0.15, 0.3, 0.25, 0.3])  # tuned
 SET_DIRECTIONS = 4  # principal directions of a set; the first is tested alone too
 
 
@@ -24,7 +23,6 @@ SET_DIRECTIONS = 4  # principal directions of a set; the first is tested alone t
 class Additive(Component):
     """`sums` has three lists: for the column; for its set; for uncorrelated mixtures of several outputs."""
 
-    weights = (0.35, 0.35)
     lines: int
     bent: int  # lines that have curves
 
@@ -60,7 +58,7 @@ class Additive(Component):
         sums = sums.some(kept)
         scores = sums.scores(bias)
         joint = np.r_[1.0, sums.joint_p(scores)]
-        linear = simes(joint[np.r_[np.minimum(LEADING_LINES, lines), lines]], LINE_WEIGHTS)
+        linear = simes(joint[np.r_[np.minimum(LEADING_LINES, lines), lines]])
         smooth = simes(joint[ends], SMOOTH_WEIGHTS)
         if lines > 1:  # one level of many, or one feature of a group, may carry the whole effect
             smooth = simes(np.array([smooth, simes(chdtrc(1, scores**2))]))

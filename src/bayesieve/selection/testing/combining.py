@@ -9,10 +9,8 @@ from bayesieve.arrays import Floats, Mask
 from bayesieve.selection.problem import Problem
 from bayesieve.selection.testing.component import PValues
 from bayesieve.selection.testing.conditional import ConditionalTest
-from bayesieve.selection.testing.statistics import COMPONENTS
 from bayesieve.stats.multiplicity import learned_weights, simes
 
-PRIOR_WEIGHTS = np.concatenate([component.weights for component in COMPONENTS])
 ESTABLISHED = 0.25  # null columns that pass for established partners by chance, for each of two components
 # Of the weight on partners, the share for all features alike. With all of it there, weak products with a
 # strong column among 200 lose 0.18 of power.
@@ -34,9 +32,10 @@ class Combiner:
 
     def together(self, tests: Collection[ConditionalTest]) -> Floats:
         """P-values, each with weights learned from the other tests."""
-        listed = [self._over_partners(test, p) for test in tests for p in test.statistics.p_values]
-        components = np.reshape(listed, (-1, len(PRIOR_WEIGHTS)))
-        combined = simes(components, learned_weights(components, PRIOR_WEIGHTS, self.problem.columns))
+        if not tests:
+            return np.zeros(0)
+        components = np.array([[self._over_partners(t, p) for p in t.statistics.p_values] for t in tests])
+        combined = simes(components, learned_weights(components, self.problem.columns))
         for index, test in enumerate(tests):
             if test.gaps is not None:
                 linear = test.gaps.statistics.p_values[0].values

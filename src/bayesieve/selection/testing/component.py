@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -43,7 +43,6 @@ class PValues(NamedTuple):
 class Component(ABC):
     """Looks for one kind of effect."""
 
-    weights: ClassVar[tuple[float, ...]]  # the prior share of effects that each of its p-values reveals
     sums: list[Any]  # all that it keeps of the rows; those of several batches add up
     partners: Indices  # further features that it reads
 

@@ -10,8 +10,6 @@ from bayesieve.stats.projection import in_place
 
 
 class Learned(Component):
-    weights = (0.08,)
-
     @classmethod
     def of(cls, null: NullFit, first: Self | None) -> Self:
         sums = []

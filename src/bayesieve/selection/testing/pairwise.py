@@ -20,8 +20,6 @@ STRANGERS = 2  # partners with no part in the outcome's model; each pays as one 
 
 
 class Pairwise(Component):
-    weights = (0.22,)
-
     @classmethod
     def of(cls, null: NullFit, first: Self | None) -> Self:
         take, projection = null.outcome_model.basis.take, null.projection
