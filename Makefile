@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test format benchmarks check-install
+.PHONY: demo test format calibrate benchmarks check-install
 
 # Installs the pinned development versions, and the package in editable form.
 .venv/ready: pyproject.toml requirements-dev.txt
@@ -24,6 +24,10 @@ test: .venv/ready
 format: .venv/ready
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+# The error rate on every scenario; a stopped run resumes. SCENARIOS="null mixed" and SEED=1 choose others.
+calibrate: .venv/ready
+	$(BIN)/python benchmarks/calibrate.py $(SCENARIOS) $(if $(SEED),--seed $(SEED))
 
 # The peers get an environment of their own. TABLES="speed rules" measures only those tables.
 .venv-peers/ready: pyproject.toml benchmarks/requirements.txt

@@ -7,6 +7,8 @@ import numpy as np
 
 from bayesieve.studies import SCENARIOS, Answer, Replicate
 from bayesieve.studies.methods import SieveMethod, selected_sets
+from bayesieve.studies.scenarios.benchmarks import BENCHMARKS
+from bayesieve.studies.scenarios.stress import STRESS
 
 NEW_ROWS = 500
 TAILS = (0.05, 0.01, 0.001)
@@ -63,3 +65,16 @@ class Measured:
         answers = [replace(answer, measures=measures) for answer in answers]
         rules = ["round-off"] if sieve.gates == "neurons" else ["gate", "round-off"]
         return answers + [Answer.of_mask(sieve.select(rule=rule)["selected"], 0.1, rule) for rule in rules]
+
+
+LEVELS = (0.05, 0.1, 0.2)
+
+CLASSES = ["friedman-binary", "mixed-binary", "mixed-rare", "null-binary", "null-rare"]
+
+SIEVE = {"bayesieve": Measured()}
+
+
+def as_measured(names):
+    """Built-in scenarios by name; those with one numeric outcome get further rows, to predict."""
+    numeric = (BENCHMARKS | STRESS).keys() - CLASSES
+    return {name: Extended(name) if name in numeric else name for name in names}

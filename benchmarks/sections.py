@@ -11,7 +11,7 @@ import shared_data
 import timing
 from lenets import lenets
 from linear_models import matching_linear_model
-from measured import TAILS, Extended, Measured, Shuffled
+from measured import CLASSES, LEVELS, SIEVE, TAILS, Measured, Shuffled, as_measured
 from prediction import prediction
 
 from bayesieve import SieveRegressor
@@ -22,7 +22,6 @@ from bayesieve.studies.scenarios.messy import MESSY
 from bayesieve.studies.scenarios.outcomes import OUTCOMES
 from bayesieve.studies.scenarios.stress import STRESS
 
-LEVELS = (0.05, 0.1, 0.2)
 TARGETS = {
     "linear": 0.99,
     "friedman": 0.99,
@@ -33,8 +32,6 @@ TARGETS = {
     "weak-linear": 0.82,
     "liang": 0.95,
 }
-CLASSES = ["friedman-binary", "mixed-binary", "mixed-rare", "null-binary", "null-rare"]
-SIEVE = {"bayesieve": Measured()}
 # The slow peers get few replicates, on few scenarios.
 PEER_PLANS = {
     "DART": (5, [*TARGETS, "null"]),
@@ -54,10 +51,6 @@ VARIANTS = {
     "layers of (64, 32)": {"hidden": (64, 32)},
     "the exact bound": {"exact_bound": True},
 }
-
-
-def _extended(names):
-    return {name: Extended(name) for name in names}
 
 
 def _at(summary, method="bayesieve", level=0.1):
@@ -86,7 +79,7 @@ def _error_rates(summary):
 
 
 def _main(run):
-    return run(_extended(TARGETS), SIEVE, 200, LEVELS)
+    return run(as_measured(TARGETS), SIEVE, 200, LEVELS)
 
 
 def scenarios(run):
@@ -97,7 +90,7 @@ def scenarios(run):
 
 
 def stress(run):
-    summary = run(_extended(["null", "proxies", "uneven", *STRESS]), SIEVE, 100, LEVELS)
+    summary = run(as_measured(["null", "proxies", "uneven", *STRESS]), SIEVE, 100, LEVELS)
     return _error_rates(summary).assign(coverage=_at(summary)["coverage"].map("{:.3f}".format))
 
 
@@ -138,7 +131,7 @@ def real_columns(run):
 
 
 def outcomes(run):
-    summary = run(list(OUTCOMES), SIEVE | {"linear": matching_linear_model}, 100, (0.1,))
+    summary = run(list(OUTCOMES), SIEVE | {"linear": matching_linear_model}, 100, LEVELS)
     columns = {"bayesieve": "bayesieve", "linear model": "linear"}
     return pd.DataFrame(
         {
@@ -151,27 +144,27 @@ def outcomes(run):
 
 def against_peers(run):
     table = {
-        "bayesieve": _pair(pd.concat([_at(_main(run)), _at(run(_extended(["null"]), SIEVE, 100, LEVELS))]))
+        "bayesieve": _pair(pd.concat([_at(_main(run)), _at(run(as_measured(["null"]), SIEVE, 100, LEVELS))]))
     }
     table["OLS + BH (100)"] = _pair(
-        _at(run(_extended([*TARGETS, "null"]), ["ols-bh"], 100, (0.1,)), "ols-bh")
+        _at(run(as_measured([*TARGETS, "null"]), ["ols-bh"], 100, (0.1,)), "ols-bh")
     )
     for name, (replicates, names) in PEER_PLANS.items():
         if peers.installed(name):
-            summary = run(_extended(names), {name: peers.PEERS[name][1]}, replicates, (0.1,))
+            summary = run(as_measured(names), {name: peers.PEERS[name][1]}, replicates, (0.1,))
             table[f"{name} ({replicates})"] = _pair(_at(summary, name))
     return pd.DataFrame(table, index=table["bayesieve"].index)
 
 
 def rules(run):
-    summary = pd.concat([_main(run), run(_extended(["null", "proxies", "uneven"]), SIEVE, 100, LEVELS)])
+    summary = pd.concat([_main(run), run(as_measured(["null", "proxies", "uneven"]), SIEVE, 100, LEVELS)])
     methods = {"test": "bayesieve", "gate": "bayesieve gate", "round-off": "bayesieve round-off"}
     return pd.DataFrame({rule: _pair(_at(summary, method)) for rule, method in methods.items()})
 
 
 def design(run):
     names, rows = ["friedman", "mixed"], {}
-    summary = run(_extended(names), {label: Measured(s) for label, s in VARIANTS.items()}, 12, (0.1,))
+    summary = run(as_measured(names), {label: Measured(s) for label, s in VARIANTS.items()}, 12, (0.1,))
     for label in VARIANTS:
         cells = _at(summary, label)
         rows[label] = {
