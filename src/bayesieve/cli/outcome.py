@@ -10,8 +10,6 @@ import pandas as pd
 from bayesieve.cli.reading import Reading
 from bayesieve.cli.terminal import say
 from bayesieve.errors import SieveError
-from bayesieve.estimators.sieves import sieve_for
-from bayesieve.families.base import infer_outcome
 from bayesieve.io.names import find_column, with_one_spelling
 from bayesieve.io.reading import source_label
 from bayesieve.io.table import Table
@@ -55,8 +53,7 @@ def read_task(
     if not known.all():
         notes.append(f"Dropped {(~known).sum():,} rows with no {listed}.")
         X, columns = X.on(np.flatnonzero(known)), columns[known]
-    columns, kind = _checked(columns, len(targets), outcome)
-    y, extras = sieve_for(kind).family.from_file(columns, kind, event_value)
+    kind, (y, extras) = _outcome(columns, len(targets), outcome, event_value)
     if outcome == "auto" and len(targets) == 1:
         notes.append(f'The target "{wanted[0]}" is taken to be {kind}.')
     for note in notes[said:]:
@@ -66,8 +63,11 @@ def read_task(
     return Task(X, y, kind, extras, notes, how)
 
 
-def _checked(columns: pd.DataFrame, targets: int, outcome: str) -> tuple[pd.DataFrame, str]:
-    """With one spelling for each class, and the outcome's name if it was "auto"."""
+def _outcome(columns: pd.DataFrame, targets: int, outcome: str, event: str) -> tuple[str, Any]:
+    """Its name, and what its family makes of the columns."""
+    from bayesieve.estimators.sieves import sieve_for  # late, so that a fault in the file is told at once
+    from bayesieve.families.base import infer_outcome
+
     y = columns.iloc[:, 0]
     if y.dtype.kind in "Mm":
         raise SieveError(f'The target "{y.name}" holds dates or durations; give it as a number.')
@@ -75,4 +75,5 @@ def _checked(columns: pd.DataFrame, targets: int, outcome: str) -> tuple[pd.Data
         raise SieveError("Several targets must all be continuous.")
     if y.dtype.kind not in "biuf":
         columns = pd.concat([with_one_spelling(y.astype("str")), columns.iloc[:, 1:]], axis=1)
-    return columns, infer_outcome(columns) if outcome == "auto" else outcome
+    outcome = infer_outcome(columns) if outcome == "auto" else outcome
+    return outcome, sieve_for(outcome).family.from_file(columns, outcome, event)

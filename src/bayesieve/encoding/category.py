@@ -11,6 +11,7 @@ from bayesieve.encoding.base import Coder, Profile, indicator
 from bayesieve.io.names import level_key
 
 RARE_LEVEL = 5  # levels with fewer rows share one feature: the usual least count for a chi-square
+COMMON_PART = 10  # but a level with one row in so many is never rare, however small the table
 MOST_LEVELS = 250  # and so do all but this many of the commonest, which then fit in one network's inputs
 PROFILE_LEVELS = 10  # as many as a small panel can name
 
@@ -29,7 +30,7 @@ class Category(Coder):
         counts = pd.Series(np.bincount(codes[codes >= 0]), keys).groupby(level=0, sort=False).sum()
         # Ties keep their order of appearance, so that renaming the levels changes nothing.
         counts = counts.sort_values(ascending=False, kind="stable")
-        common = counts[counts >= min(RARE_LEVEL, len(column) // 10)].head(MOST_LEVELS)
+        common = counts[counts >= min(RARE_LEVEL, len(column) // COMMON_PART)].head(MOST_LEVELS)
         tallies = [*common, len(column) - counts.sum(), counts.sum() - common.sum()]
         return cls(tuple(common.index), tuple(count / len(column) for count in tallies))
 

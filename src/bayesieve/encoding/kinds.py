@@ -12,6 +12,7 @@ from bayesieve.encoding.numeric import Numeric
 from bayesieve.io.table import as_floats
 
 FEWEST_FOR_IDENTIFIER = 20  # rows; in fewer, values that all differ are no sign of one
+LATEST_START = 10  # of a row number, whose first rows may have been dropped; years and ages start later
 UNIQUE_SHARE = 0.9  # of an identifier's values, which leaves room for a few repeated rows
 IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|pid|uuid|key|index|row|rownames|unnamed: \d+)$|^id[\W_])|[a-z](Id|ID)$"
@@ -49,4 +50,4 @@ def _is_identifier(column: pd.Series) -> bool:
         return column.nunique() > UNIQUE_SHARE * len(values)
     # Dropped rows leave holes in a row number.
     rising = bool((np.diff(values) > 0).all())
-    return rising and 0 <= values[0] <= 10 and np.median(np.diff(values)) == 1
+    return rising and 0 <= values[0] <= LATEST_START and np.median(np.diff(values)) == 1

@@ -17,6 +17,7 @@ TAME_LIMIT = 4.0  # standard deviations, which a normal column seldom passes; be
 SLIGHT_EXCESS = 0.5  # what taming may take from the farthest value before a feature has to hold it
 SLACK = 1.5  # past the limit: about where the excess stops being slight
 WILD = 8.0  # standard deviations once tamed, and about 60 before: a code such as -999, more than a tail
+WILD_SHARE = 0.25  # of a column's variance: wild values that would add more are clipped
 SUMMARY_ROWS = 20_000  # give quantiles to within half a percentile
 PROFILE_POINTS = 15  # as many as a small panel shows
 
@@ -57,7 +58,9 @@ class Numeric(Coder):
         clipped = False
         if excess_scale:
             squares = _tame((filled - centre) / scale) ** 2
-            clipped = squares[squares > min(WILD**2, len(filled) / 4)].sum() > len(filled) / 4
+            clipped = squares[squares > min(WILD**2, WILD_SHARE * len(filled))].sum() > WILD_SHARE * len(
+                filled
+            )
         scale *= _orientation(filled, centre, scale)
         return cls(centre, scale, excess_scale, gaps.mean(), (lower, upper), clipped)
 

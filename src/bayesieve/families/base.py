@@ -38,7 +38,7 @@ class Likelihood(ABC):
     def score(self, outputs: Floats, target: Floats) -> Score: ...
 
     def mean(self, outputs: Floats) -> Floats:
-        """The expected target, rate or hazard ratio."""
+        """The expected target, rate or hazard ratio. Rows may have two axes."""
         return outputs
 
     def link(self, mean: Floats) -> Floats:

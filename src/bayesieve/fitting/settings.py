@@ -13,6 +13,7 @@ from bayesieve.selection.rules import check_rule
 
 # Tuned with the rest of the recipe; the table `design` of the benchmarks shows how little the size matters.
 FEW_ROWS, MANY_ROWS, MANY_OUTPUTS = 60, 50_000, 4  # where the networks get smaller, or larger
+SMALL_LAYERS, LARGE_LAYERS = (12,), (48, 24)
 FEW_STEPS, MOST_STEPS, USUAL_ROWS = 400, 5000, 1500  # past the usual rows, steps grow with their fourth root
 
 
@@ -33,8 +34,8 @@ def check_settings(settings: dict[str, Any]) -> None:
 def make_recipe(settings: dict[str, Any], rows: int, outputs: int) -> Recipe:
     """More rows support a larger network and repay longer training."""
     steps = int(min(Recipe.steps * max(rows / USUAL_ROWS, 1) ** 0.25, MOST_STEPS))
-    hidden, steps = (Architecture.hidden, steps) if rows >= FEW_ROWS else ((12,), FEW_STEPS)
-    hidden = (48, 24) if rows >= MANY_ROWS or outputs > MANY_OUTPUTS else hidden
+    hidden, steps = (Architecture.hidden, steps) if rows >= FEW_ROWS else (SMALL_LAYERS, FEW_STEPS)
+    hidden = LARGE_LAYERS if rows >= MANY_ROWS or outputs > MANY_OUTPUTS else hidden
     hidden = hidden if settings["hidden"] is None else tuple(settings["hidden"])
     kl = KLWeights(1.0, 1.0, 1.0, 1.0) if settings["exact_bound"] else KLWeights()
     design = Architecture(hidden, settings["prior"], settings["gates"])

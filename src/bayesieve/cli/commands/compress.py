@@ -41,26 +41,22 @@ def compress(
     """Train a network that prunes itself, and pack it into a small file.
 
     Args:
-        file: A table; or an .npz with x_train and y_train, and perhaps x_test and y_test to measure the error
-            on.
+        file: A table; or an .npz with x_train and y_train, and perhaps x_test and y_test to test on.
         out: The file to write.
         target: For a table: the outcome's column. Repeat for several numeric targets.
         hidden: Widths of the dense hidden layers. 300,100 unless given.
-        filters: The filters of each convolution before them, such as 20,50. Each is unpadded, and pooled by
-            2.
+        filters: The filters of each convolution before them, such as 20,50. Each is unpadded and pooled.
         kernel: The side of a filter.
         activation: Between layers.
         weights: A trained network to start from: .safetensors or .npz, laid out as by PyTorch.
         prior: The prior on gates.
-        rate: Prune until the weights are at least so many times fewer. Otherwise only closed gates are
-            pruned.
+        rate: Prune until the weights are at least so many times fewer. Otherwise only closed gates go.
         squeeze: The price of the weights' bits against the fit. More gives a smaller file and more errors.
         epochs: Passes over the rows.
         shift: Train on images that are moved by up to so many pixels, too.
         outcome: "auto" reads text, two values and the whole-number labels of images as classes.
         seed: The same seed gives the same file.
-        checkpoint: Where to keep the training's progress for good. Otherwise it is beside --out until that is
-            written.
+        checkpoint: Where to keep the training's progress for good; otherwise beside --out, until the end.
         format: How to print the rates and errors.
         overwrite: Replace --out if it exists.
     """

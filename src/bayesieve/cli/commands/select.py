@@ -65,8 +65,7 @@ def select(
         show: The table to print.
         out: A folder for report.html, model.sieve, and the three tables as CSV.
         overwrite: Replace those files if they exist.
-        outcome: continuous, binary, multiclass, count or survival. "auto" reads two values as binary, text as
-            multiclass and other numbers as continuous.
+        outcome: continuous, binary, multiclass, count or survival. "auto" picks among the first three.
         event: For survival: the column that is 1 where the event was seen, or COLUMN=VALUE.
         exposure: For counts: the column with the time, area or population in which each row was counted.
         group: NAME=PATTERN: columns that share one gate and one test. Repeat to add columns or groups.
@@ -85,10 +84,12 @@ def select(
     groups, curves = _declared("--group", group), _declared("--curve", curve)
 
     from bayesieve.cli.outcome import read_task
+
+    task = read_task(file, reading, target, outcome, event, exposure)
+
     from bayesieve.cli.summary import summary
     from bayesieve.estimators.sieves import sieve_for
 
-    task = read_task(file, reading, target, outcome, event, exposure)
     with progress_bar() as progress:
         sieve = sieve_for(task.outcome)(
             fdr,

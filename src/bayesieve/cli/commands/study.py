@@ -38,8 +38,8 @@ def study(
     Args:
         scenarios: Built-in names, or MODULE:FUNCTION for your own.
         planted: A table of yours to plant known effects in. Drop its outcome with --drop.
-        method: sieve, ols, ols-bh, original, sieve:NAME=VALUE, or MODULE:SELECTOR. Repeat for more. Default:
-            sieve and ols-bh.
+        method: sieve, ols, ols-bh, original, sieve:NAME=VALUE, or MODULE:SELECTOR. Repeat for more.
+            Default: sieve and ols-bh.
         replicates: How many data sets to draw for each scenario and size.
         fdr: A level to select at. Repeat for more.
         rows: A sample size. Repeat for more.

@@ -27,7 +27,7 @@ MOST_BENT = 8  # features of a group or curve that get curves: each adds degrees
 ROWS_PER_LINE, TIME_ALLOWANCE, CHANCE_SHARES = 400, 40_000, np.array([1, 1 / 4, 1 / 16])
 ROWS_PER_TERM, MOST_TERMS, SCANS = 5, 150, 3  # ceilings that leave the residual its degrees of freedom
 PREDICTABLE = 0.9  # a feature with less of its variance left has curves that its prediction predicts too
-LEADING = 4  # a column's own predictors that count as its most important terms
+LEADING, DECIDING = 4, 3  # of its predictors: that go before the outcome's terms; that say if odds curve
 COMMON = 30  # rows that a 0/1 feature needs on each side before curves of its prediction are fitted
 
 
@@ -101,7 +101,9 @@ def model_column(
 def _has_curved_odds(basis: Basis, feature: int, terms: list[Term]) -> bool:
     """Whether a 0/1 feature needs curves of its prediction. Among its like, they only single out carriers."""
     above = np.count_nonzero(basis.lines[feature] > 0)
-    return bool(min(above, basis.rows - above) >= COMMON and basis.curved[features_in(terms[:3])].any())
+    return bool(
+        min(above, basis.rows - above) >= COMMON and basis.curved[features_in(terms[:DECIDING])].any()
+    )
 
 
 def column_strengths(outcome_model: OutcomeModel, terms: list[Term], targets: Floats) -> dict[int, float]:

@@ -21,7 +21,7 @@ from bayesieve.stats.projection import Projection
 from bayesieve.stats.reductions import distinct, largest
 
 INPUTS = WIDTHS[0]  # the smallest shape that is compiled
-TRIPLE_INPUTS = 7  # whose 35 products of three are candidates too: about one shortlist
+TRIPLE_INPUTS = 7  # whose 35 products of three are candidates too; more would outweigh the shortlist
 FALSE_ALARMS = 6e-5  # for each of a feature's some 60 scores, so that few linear columns pay for a network
 MOST_BIAS = 0.035  # for a column that is wholly a nonlinear function of others; set on `index-proxies`
 LEAST_NONLINEAR = 0.01  # share of such a column, since the estimate of a small one may be negative

@@ -13,7 +13,7 @@ from bayesieve.stats.projection import Projection
 from bayesieve.stats.reductions import largest
 
 WIDE, LARGE = 600, 4_000_000  # features and cells from which each test's scans take most of a fit's time
-NEIGHBOURS = 100  # two thirds of the terms that a column's model may have
+NEIGHBOURS = 100  # the most related features: more than forward selection is likely to want
 BATCH = 32  # columns that share one pass over the basis
 
 

@@ -10,7 +10,7 @@ from bayesieve.selection.problem import Problem
 from bayesieve.selection.search.scan import ALL_PAIRS_WIDTH
 from bayesieve.stats.reductions import thinning
 
-MAX_FACTORS = 10  # as is usual for ancestry in genetics, and at most one for every ten rows
+MOST_FACTORS, ROWS_PER_FACTOR = 10, 10  # as is usual for ancestry in genetics, and for any regression
 FACTOR_REACH = 20  # a direction spread over fewer features than this is left to forward selection
 LEAST_VARIANCE = 8  # of a factor, in features' worth; and twice the Marchenko-Pastur edge of noise
 SAMPLED_ROWS = 5000  # strong factors show in far fewer
@@ -34,7 +34,7 @@ class Factors:
         spread = sample.std(axis=1)
         scale = np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0)
         sample *= scale[:, None]
-        size = min(MAX_FACTORS, values.shape[1] // 10 + 1)
+        size = min(MOST_FACTORS, values.shape[1] // ROWS_PER_FACTOR + 1)
         vectors, singular, _ = randomized_svd(sample, size, n_iter=2, random_state=0)
         noise_edge = (1 + np.sqrt(len(sample) / sample.shape[1])) ** 2
         strong = singular**2 / sample.shape[1] > max(2 * noise_edge, LEAST_VARIANCE)

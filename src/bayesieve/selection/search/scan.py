@@ -10,7 +10,7 @@ from bayesieve.selection.search.basis import EVEN, LINE, PRODUCTS, SOFT, Basis
 from bayesieve.stats.projection import squared_norms
 from bayesieve.stats.reductions import thinning
 
-PARTNERS = 12  # features whose products with all others are scanned; each costs as much as four residuals
+PARTNERS = 12  # features whose products with all others are scanned; a compromise with the scan's time
 ALL_PAIRS_WIDTH = 5000  # features past which only those are: all pairs' scores would pass 100 MB
 ALL_PAIRS_WORK, ALL_PAIRS_ROWS = 2e9, 1000  # multiplications for all pairs, unless that leaves fewer rows
 

@@ -13,6 +13,7 @@ from bayesieve.stats.projection import Projection, squared_norms
 
 LEAST_ROOM = 0.05  # of a line outside the model; less would magnify the scan's rounding
 PRECISION_WIDTH = 500  # features past which their precision matrix costs more than the scan
+RIDGE = 1e-3  # of a line's variance, so that duplicates leave that matrix invertible in float32
 FEWEST_TO_DEFLATE = 40  # features, so that their median score is a null one's
 
 
@@ -61,6 +62,6 @@ def _partial_scores(basis: Basis, residuals: Floats) -> Floats:
     lines = basis.lines
     if basis.searched > min(basis.rows / 2, PRECISION_WIDTH):
         return np.zeros((len(residuals), basis.features))
-    precision = np.linalg.inv(lines @ lines.T + 1e-3 * basis.rows * np.eye(len(lines)))
+    precision = np.linalg.inv(lines @ lines.T + RIDGE * basis.rows * np.eye(len(lines)))
     slopes = residuals.astype(np.float32) @ lines.T @ precision
     return slopes / np.sqrt(np.diag(precision) * (residuals.var(axis=1, keepdims=True) + 1e-300))

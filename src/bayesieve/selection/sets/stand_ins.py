@@ -15,6 +15,7 @@ from bayesieve.selection.testing.statistics import score_statistics
 CROWDED = 0.25  # a column with less of its variance to itself has lost half its z-score to stand-ins
 ALONE = 0.5  # a set stops growing once its first column has this much: little is left to gain
 GROWTH = 1.6  # of that share between two tests, so that attempts are few and differ
+LEAST_SHARE = 1e-4  # that growth is counted from, since an exact copy leaves only rounding error
 SHADOW = 3  # times stronger than any free predictor: a column already found, so a larger set gains nothing
 LARGEST = 50  # a larger set is of no use to its reader
 # A set's p-value pays for the column's own test and each smaller set's; half, as they have much in common.
@@ -63,7 +64,7 @@ def _growing_sets(
 ) -> Iterator[tuple[list[int], float]]:
     """Hide, one after another, the column that does most to predict this one."""
     outcome_model = outcome_model.on(single.rows)
-    columns, last_tested = single.columns, max(single.unexplained, 1e-4)
+    columns, last_tested = single.columns, max(single.unexplained, LEAST_SHARE)
     values = outcome_model.problem.values[single.tested].astype(float)
     while True:
         model = model_column(outcome_model, single.tested, columns)
