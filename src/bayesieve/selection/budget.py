@@ -15,7 +15,7 @@ from bayesieve.selection.results import TestResults
 from bayesieve.selection.search.basis import Term, features_in
 from bayesieve.selection.search.batches import Batches
 from bayesieve.selection.search.scan import scan_singles
-from bayesieve.stats.reductions import distinct
+from bayesieve.stats.reductions import distinct, thinning
 
 SURPLUS, SHRINK = 2.5, 0.88  # times the budget to start from, and the share that a round keeps: eight rounds
 LENIENCE = 4  # divides the KL in those rounds: the budget prunes, and the prior only keeps weights in check
@@ -57,7 +57,7 @@ def best_columns(
 
 def _loss_saved(problem: Problem, ensemble: Ensemble, columns: Indices) -> Floats:
     """Held-out loss when a column is replaced by its linear prediction from the others."""
-    rows = np.arange(problem.rows) % -(-problem.rows // SCORED_ROWS) == 0
+    rows = np.arange(problem.rows) % thinning(problem.rows, SCORED_ROWS).step == 0
     features = problem.features_of(np.r_[problem.kept, columns].astype(int))
     problem, ensemble = problem.on(rows), replace(ensemble, fold=ensemble.fold[rows])
     values = problem.values[features].astype(float)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from itertools import chain, islice, product
-from operator import call
+from operator import call, methodcaller
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ def run_tests(
 ) -> TestResults:
     """There are `count` batches. `left_out` has p-values for the columns that they lack."""
     problem = first.problem
-    screen = reduce(pooled, (model.screen(count) for model in chain([first], later(None))))
+    screen = reduce(pooled, map(methodcaller("screen", count), chain([first], later(None))))
     p_values = np.minimum(screen.p_values(problem), left_out)
     p_values[list(problem.untested)] = np.nan
     features = distinct(features_in(first.terms), first.used_by_networks(first.basis.features))
@@ -97,5 +97,6 @@ def _add_sets(
             test, p_value = found
             results.p_values[test.columns], results.leader[test.columns] = p_value, test.columns[0]
             results.importance[test.columns] = test.importance
-            results.sparse.extend(test.columns[:1] * test.sparse)
             taken.update(test.columns)
+            if test.sparse:
+                results.sparse.append(test.columns[0])

@@ -22,8 +22,8 @@ from bayesieve.selection.search.forward import Search, Thresholds, forward_selec
 from bayesieve.stats.projection import Projection, squared_norms
 
 MOST_BENT = 8  # features of a group or curve that get curves: each adds degrees of freedom to the test
-# A term chosen by chance costs a row of information and no validity, so one line in 400 rows may be. Past
-# 4,000 rows, a term too weak for a strict search biases too little to repay its time, and fewer are.
+# A term that enters by chance costs a row and no validity, so a line may for every 400 rows, with fewer
+# curves and products. Past 4,000 rows that number falls: so weak a term biases too little to repay its time.
 ROWS_PER_LINE, TIME_ALLOWANCE, CHANCE_SHARES = 400, 40_000, np.array([1, 1 / 4, 1 / 16])
 ROWS_PER_TERM, MOST_TERMS, SCANS = 5, 150, 3  # ceilings that leave the residual its degrees of freedom
 PREDICTABLE = 0.9  # a feature with less of its variance left has curves that its prediction predicts too
@@ -101,9 +101,8 @@ def model_column(
 def _has_curved_odds(basis: Basis, feature: int, terms: list[Term]) -> bool:
     """Whether a 0/1 feature needs curves of its prediction. Among its like, they only single out carriers."""
     above = np.count_nonzero(basis.lines[feature] > 0)
-    return bool(
-        min(above, basis.rows - above) >= COMMON and basis.curved[features_in(terms[:DECIDING])].any()
-    )
+    common = min(above, basis.rows - above) >= COMMON
+    return bool(common and basis.curved[features_in(terms[:DECIDING])].any())
 
 
 def column_strengths(outcome_model: OutcomeModel, terms: list[Term], targets: Floats) -> dict[int, float]:
