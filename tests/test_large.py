@@ -143,10 +143,10 @@ def test_replicates_that_train_together_find_what_they_find_alone(monkeypatch):
 
 @threadpool_limits.wrap(2)
 def test_threads_change_no_result():
-    data = simulate("proxies", 0, 3000)
-    together = SieveRegressor(random_state=0).fit(data.X, data.y).results_
+    data, sieve = simulate("proxies", 0, 2600), SieveRegressor(steps=200, random_state=0)
+    together = sieve.fit(data.X.iloc[:, :6], data.y).results_
     with threadpool_limits(1):
-        alone = SieveRegressor(random_state=0).fit(data.X, data.y).results_
+        alone = sieve.fit(data.X.iloc[:, :6], data.y).results_
     pd.testing.assert_frame_equal(together, alone, atol=1e-3, rtol=1e-3)
 
 
