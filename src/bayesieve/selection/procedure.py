@@ -64,6 +64,7 @@ def run_tests(
         if waiting := [column for column, test in tests.items() if test.is_open]:
             model = next(batches)
             tests |= _run((partial(tests[c].with_batch, model) for c in waiting), waiting, model.problem, rng)
+            del model  # or two batches' bases would be held at once
             report(TESTING_SHARE * done / count)
 
     combiner, results = Combiner.of(problem, tests.values()), TestResults.of(p_values)
