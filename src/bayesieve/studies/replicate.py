@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesieve.arrays import Floats
+from bayesieve.arrays import Floats, Indices
 from bayesieve.errors import SieveError
 
 
@@ -22,9 +22,12 @@ class Replicate:
     exposure: Floats | None = None
     cluster: np.ndarray | None = None
     curves: dict[str, list[int]] | None = None  # each counts as one column, when answers are scored
+    weight: Floats | None = None  # sampling or class weights
+    frequency: Indices | None = None
+    gaps_as_value: list[int] | None = None  # columns in which an empty cell means "has none"
 
     def as_table(self) -> pd.DataFrame:
-        extras = {"exposure": self.exposure, "cluster": self.cluster}
+        extras = {name: getattr(self, name) for name in ("exposure", "cluster", "weight", "frequency")}
         table = self.X.assign(**{name: values for name, values in extras.items() if values is not None})
         return pd.concat([table, self.y], axis=1)
 
