@@ -37,7 +37,7 @@ def test_formats_agree_with_python(cli, file, frame):
     assert status == 0
     assert "Read 300 rows from trial.csv (comma-separated): 6 columns, 6 numeric." in err
     assert 'Dropped 3 rows with no "Yield".' in err
-    pd.testing.assert_frame_equal(pd.DataFrame(json.loads(out)), expected)
+    pd.testing.assert_frame_equal(pd.DataFrame(json.loads(out)).astype({"gap_q_value": float}), expected)
 
     printed = pd.read_csv(
         io.StringIO(cli("select", file, "--target", "7", "--drop", "f", "--format", "csv")[1])

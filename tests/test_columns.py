@@ -47,7 +47,8 @@ def sieve(table):
 
 
 def test_each_kind_is_selected_under_its_own_name(sieve):
-    assert list(sieve.get_feature_names_out()) == ["site", "smoker", "visit", "dose", "answered"]
+    assert list(sieve.get_feature_names_out()) == ["site", "smoker", "visit", "dose"]
+    assert list(sieve.results_.query("gap_q_value < 0.05")["variable"]) == ["smoker", "answered"]
     assert sieve.notes_ == [
         'Set aside (an identifier): "patient_id".',
         'Set aside (an identifier or free text): "remark".',

@@ -17,6 +17,7 @@ EXPECTED = {
     "README.md": ("bmi", "answer/report.html"),
     "compression.md": ("[0 1 2 3 4]", "labels.csv"),
     "structure.md": ("serum", "curves.csv"),
+    "cohorts.md": ("Selected", "answer/report.html"),
     "studies.md": ("best two", "study/report.html"),
     "tutorial.md": ("'bmi', 'bp'", "answer/training.gif"),
     "usage.md": ("Selected", "predictions.csv"),

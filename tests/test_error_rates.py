@@ -35,6 +35,24 @@ KINDS = {
     "classes": {"friedman-binary": (3, 0.8), "five-binary": (3, 0.85), "null-rare": (15, None)},
     "outcomes": {"counts-curved": (3, 0.7), "survival-curved": (3, 0.7), "targets-curved": (3, 0.6)},
     "structure": {"clustered-linear": (3, 0.6), "time-series-linear": (3, 0.5), "curves-curved": (3, 0.6)},
+    "cohorts": {
+        "cut-offs": (2, 0.85),
+        "separated": (4, 0.95),
+        "crossing-hazards": (2, 0.8),
+        "few-rows": (20, 0.65),
+    },
+    "gaps": {
+        "gaps-by-outcome": (3, 0.85),
+        "many-gaps": (2, 0.85),
+        "proxies-gaps": (3, 0.85),
+        "has-none": (3, 0.8),
+    },
+    "designs": {
+        "survey-weights": (4, 0.8),
+        "many-sites": (3, 0.8),
+        "stacked-imputations": (3, 0.7),
+        "visits": (3, 0.7),
+    },
 }
 SCENARIOS = {name: plan for kind in KINDS.values() for name, plan in kind.items()}
 
@@ -95,7 +113,7 @@ def null_statistics():
     """Of every null column, also those that the screen would stop, in tables with one curved effect."""
     found = []
 
-    def every_null_column(results, model, combiner, singles, rng):
+    def every_null_column(results, model, imputations, combiner, singles, rng):
         found.extend(conditional_test(model, [j], rng).statistics for j in range(1, model.problem.columns))
 
     with pytest.MonkeyPatch.context() as patch:
@@ -107,20 +125,20 @@ def null_statistics():
 
 
 def by_component(statistics):
-    """Linear, smooth, the first partner's and learned p-values, (4, columns)."""
+    """Linear, smooth, monotone, the first partner's and learned p-values, (5, columns)."""
     return np.transpose([[p.values[0] for c in s.components for p in c.p_values(0.0)] for s in statistics])
 
 
 def test_each_component_is_valid_and_the_linear_one_is_uniform(null_statistics):
     p_values = by_component(null_statistics)
-    assert list(map(too_small, p_values)) == [[]] * 4
+    assert list(map(too_small, p_values)) == [[]] * 5
     assert stats.kstest(p_values[0], "uniform").pvalue > FALSE_ALARM
 
 
 def test_the_check_fails_if_the_scores_have_twice_their_variance(null_statistics, monkeypatch):
     scores = ScoreSums.scores
     monkeypatch.setattr(ScoreSums, "scores", lambda sums, bias=0.0: np.sqrt(2) * scores(sums, bias))
-    assert all(map(too_small, by_component(null_statistics)[:3]))
+    assert all(map(too_small, by_component(null_statistics)[:4]))
 
 
 def test_neighbourhoods_still_find_the_confounders(monkeypatch):

@@ -29,7 +29,8 @@ def sieve(data):
 
 def test_results(sieve):
     results = sieve.results_
-    assert list(results.columns) == COLUMNS
+    assert list(results.columns) == [*COLUMNS, "gap_q_value"]
+    assert results["gap_q_value"].isna().all()
     assert results["selected"][:5].all()
     assert results["selected"][5:].sum() <= 1
     assert (results["set"] == results["variable"]).all()
@@ -113,19 +114,6 @@ def test_classes_by_name(data):
     assert sieve.score(new, new_labels) > 0.78
     np.testing.assert_allclose(sieve.predict_proba(new).sum(axis=1), 1)
     assert sieve.results_["effect"].isna().all()
-
-
-def test_weights_are_frequencies():
-    cells = pd.DataFrame(
-        [(a, b, c, y) for a in (0, 1) for b in (0, 1) for c in (0, 1) for y in (0, 1)], columns=[*"abcy"]
-    )
-    counts = np.where(cells["a"] == cells["y"], 60, 40)
-    sieve = SieveClassifier(random_state=0).fit(cells[[*"abc"]], cells["y"], sample_weight=counts)
-    assert list(sieve.get_support()) == [True, False, False]
-    assert sieve.results_["effect"][0] == pytest.approx(0.2, abs=0.04)
-    assert (
-        not SieveClassifier(random_state=0).fit(cells[[*"abc"]], cells["y"], counts / 20).get_support().any()
-    )
 
 
 @pytest.mark.parametrize(

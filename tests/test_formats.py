@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from fitted import KINDS, everything, fitted, new_rows, striped_images
+from scipy import stats
 
 from bayesieve import SieveClassifier, SieveError, SieveRegressor, compress, load, report
 from bayesieve.storage import container
@@ -18,6 +19,8 @@ from bayesieve.storage.schema import RECORDS
 
 FORMATS = Path(__file__).parent / "formats"
 FILES = sorted(FORMATS.glob("*.sieve"))
+ADDED_BY_2 = {"gap_p_values", "unexplained", "rows_used", "adaptive", "imputations", "weighted", "trend"}
+ADDED_BY_2 |= {"gaps_as_value", "units"}  # parameters
 EXPECTED = json.loads((FORMATS / "expected.json").read_text())
 
 
@@ -55,7 +58,26 @@ def test_files_of_every_format_still_open(path):
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_a_file_is_written_again_with_every_name_and_value_that_it_had(path, tmp_path):
     load(path).save(tmp_path / "again")
-    np.testing.assert_equal(content_of(tmp_path / "again"), content_of(path))
+    again = content_of(tmp_path / "again")
+    np.testing.assert_equal(without(again, ADDED_BY_2) if path.name < "2" else again, content_of(path))
+
+
+def without(value, names):
+    if isinstance(value, dict) and "map" in value:
+        return {"map": [pair for pair in value["map"] if str(pair[0]) not in names]}
+    if isinstance(value, dict):
+        return {key: without(item, names) for key, item in value.items() if key not in names}
+    return value
+
+
+@pytest.mark.parametrize("kind", ["regressor", "classifier", "counts", "survival"])
+def test_format_1_keeps_its_q_values_and_has_none_for_gaps(kind, tmp_path):
+    sieve = load(FORMATS / f"1-{kind}.sieve")
+    sets = sieve.results_.dropna(subset="p_value")[sieve._fitted().results.unit >= 0].drop_duplicates("set")
+    np.testing.assert_allclose(sets["q_value"], stats.false_discovery_control(sets["p_value"]))
+    assert sieve.results_["gap_q_value"].isna().all()
+    report.write_report(sieve, tmp_path / "report.html")
+    assert "Storey" not in (tmp_path / "report.html").read_text()
 
 
 def test_the_schema_leaves_out_no_field_of_what_it_stores():

@@ -6,7 +6,7 @@ from scipy import optimize, special, stats
 from bayesieve.families.classes import Bernoulli, Categorical
 from bayesieve.families.continuous import Gaussian
 from bayesieve.families.counts import LEAST_DISPERSION, NegativeBinomial
-from bayesieve.families.survival import Cox
+from bayesieve.families.hazards import TREND, Cox, survival_target
 
 RNG = np.random.default_rng(0)
 OUTPUTS = RNG.normal(size=(3, 60))
@@ -15,7 +15,7 @@ LOG_NOISE = np.log([[0.6]])
 NUMBERS, YES = RNG.normal(size=(1, 60)), RNG.integers(2, size=(1, 60)).astype(float)
 CLASSES = RNG.integers(3, size=60)
 COUNTS = np.array([RNG.poisson(3, 60), RNG.uniform(0.5, 2, 60)])
-TIMES = np.array([YES[0], np.unique(RNG.integers(15, size=60), return_inverse=True)[1]])
+TIMES = survival_target(YES[0], np.unique(RNG.integers(15, size=60), return_inverse=True)[1])
 SHAPE = 1 / (0.6 + LEAST_DISPERSION)
 
 
@@ -44,22 +44,51 @@ def test_loss_is_the_negative_log_density(likelihood, outputs, target, expected)
     np.testing.assert_allclose(on_device, -expected, rtol=1e-4, atol=1e-5)
 
 
-def partial_likelihood(risk):
-    """Breslow's, one event at a time."""
-    events = np.flatnonzero(TIMES[0])
-    return -sum(risk[i] - special.logsumexp(risk[TIMES[1] >= TIMES[1, i]]) for i in events)
+TWO = OUTPUTS[:2] - OUTPUTS[:2].mean(axis=1, keepdims=True)
 
 
-def test_cox_loss_with_ties():
-    centred = ONE - ONE.mean()
-    expected = partial_likelihood(centred[0])
-    assert Cox().loss(centred, TIMES, None).sum() == pytest.approx(expected, rel=1e-5)
-    assert 60 * Cox().mean_loss(centred, TIMES) == pytest.approx(expected, rel=1e-5)
+def log_ratios(outputs, target, time):
+    return outputs[0] + TREND[int(target[2, target[1] == time][0])] * outputs[1]
 
 
-def test_martingale_residual_is_the_slope_of_the_partial_likelihood():
-    slope = optimize.approx_fprime(ONE[0], partial_likelihood, 1e-6)
-    np.testing.assert_allclose(Cox().score(ONE, TIMES).residual[0], -slope, atol=1e-5)
+def test_cox_loss_is_the_partial_likelihood_with_ties_broken_by_order():
+    event, time, _ = TIMES
+    expected = 0.0
+    for i in np.flatnonzero(event):
+        risk = log_ratios(TWO, TIMES, time[i])
+        left = (time > time[i]) | ((time == time[i]) & ((event == 0) | (np.arange(60) >= i)))
+        expected -= risk[i] - special.logsumexp(risk[left])
+    assert Cox().loss(TWO, TIMES, None).sum() == pytest.approx(expected, rel=1e-5)
+    assert Cox().loss(jnp.asarray(TWO), jnp.asarray(TIMES), None).sum() == pytest.approx(expected, rel=1e-4)
+
+
+def profile_likelihood(flat, weights):
+    """Of discrete proportional hazards, with each time's baseline found by a search."""
+    (event, time, _), total = TIMES, 0.0
+    for now in np.unique(time[event > 0])[:-1]:
+        ratios, dies = np.exp(log_ratios(flat.reshape(2, -1), TIMES, now)), (time == now) & (event > 0)
+
+        def loss(log_step, ratios=ratios, dies=dies, lives=(time >= now) & ~dies):
+            hazards = np.exp(log_step) * ratios
+            return weights[lives] @ hazards[lives] - weights[dies] @ np.log(-np.expm1(-hazards[dies]))
+
+        total -= optimize.minimize_scalar(loss, (-3, 0), tol=1e-12).fun
+    return total
+
+
+@pytest.mark.parametrize("weights", [np.ones(60), RNG.uniform(0.5, 3, 60)])
+def test_martingale_residuals_are_the_slopes_of_the_discrete_likelihood(weights):
+    last = TIMES[1, TIMES[0] > 0].max()
+    target = np.array([TIMES[0] * (TIMES[1] < last), *TIMES[1:]])
+    slopes = optimize.approx_fprime(TWO.ravel() / 3, profile_likelihood, 1e-6, weights)
+    residuals = Cox().score(TWO / 3, target, weights).residual
+    np.testing.assert_allclose(residuals[:2] * weights, slopes.reshape(2, -1), atol=2e-3)
+
+
+def test_the_baseline_without_columns_is_kaplan_and_meiers():
+    curve = stats.ecdf(stats.CensoredData.right_censored(TIMES[1], TIMES[0] == 0)).sf
+    steps = Cox().baseline(np.zeros((2, 60)), TIMES).steps
+    np.testing.assert_allclose(np.exp(-steps.cumsum()), curve.evaluate(np.unique(TIMES[1])), atol=1e-8)
 
 
 def test_count_score_weighs_rows_by_the_dispersion():

@@ -20,7 +20,7 @@ class Exponential(LogLink):
     def loss(self, outputs, target, log_noise):
         return (outputs + target * outputs.__array_namespace__().exp(-outputs))[0]
 
-    def score(self, outputs, target):
+    def score(self, outputs, target, weights=None):
         return Score(target / self.mean(outputs) - 1, np.ones(target.shape[1]))
 
     def response(self, target):

@@ -16,6 +16,8 @@ OTHER_DRUGS = " ".join(f"--drop {drug}" for drug in ("APV", "ATV", "IDV", "LPV",
         ("wine_quality/winequality-red.csv", "--target quality", {"alcohol"}, "residual sugar", "copies"),
         ("bike_sharing/hour.csv", "--target cnt", {"casual", "registered"}, "temp", "follows exactly"),
         ("survival/gbsg.csv", "--target rfstime --event status", {"nodes"}, "pid", "686 rows"),
+        ("survival/pbc.csv", "--target time --event status=2", {"bili", "age"}, "trt", "418 rows"),
+        ("survival/pbcseq.csv", "--target bili --drop futime --drop status", {"ast"}, "id", "(312 units)"),
     ],
 )
 def test_known_answers(cli, real_data, file, options, found, absent, note):

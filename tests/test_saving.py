@@ -104,7 +104,7 @@ def test_nonsense_under_a_right_checksum_loads_or_gets_the_clear_error(tmp_path)
 def test_newer_oversized_and_foreign_files(tmp_path):
     path = tmp_path / "m"
     for data, message in [
-        (sealed(b"x", version=2), "format 2.*Upgrade"),
+        (sealed(b"x", version=3), "format 3.*Upgrade"),
         (sealed(bytes(2**26)), "inflates to more than the limit"),
         (b"dose,site\n1,North\n", "not a file that bayesieve saved"),
         (b"", "damaged or cut short"),

@@ -7,7 +7,7 @@ from sklearn.utils import estimator_checks as checks
 from bayesieve import SieveClassifier, SieveRegressor
 
 ESTIMATORS = [SieveRegressor(steps=100, hidden=(8,)), SieveClassifier(steps=100, hidden=(8,))]
-REPEATED = "rows that repeat beyond chance are copies and count once, while a weight is a frequency"
+REPEATED = "a row is one observation whatever its sampling weight; `frequency` is what repeats it"
 EXPECTED_FAILURES = {
     "check_classifiers_one_label_sample_weights": "its weights leave five rows, which is refused first",
     "check_sample_weight_equivalence_on_dense_data": REPEATED,

@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.signal import lfilter
 
-from bayesieve.selection.search.basis import LINE, PRODUCTS, SOFT, SQUARE, Basis, features_in
+from bayesieve.selection.search.basis import LINE, PRODUCTS, SOFT, SQUARE, Basis, Step, features_in
 from bayesieve.selection.search.forward import Search, Thresholds, forward_select
 from bayesieve.selection.search.scan import scan_products, scan_singles
 from bayesieve.stats.clusters import Clusters
-from bayesieve.stats.multiplicity import fisher, learned_weights, q_values, simes
+from bayesieve.stats.multiplicity import adaptive_q_values, fisher, learned_weights, q_values, simes
 from bayesieve.stats.projection import Projection
-from bayesieve.stats.scores import Residual
-from bayesieve.stats.serial import block_length, is_serial
-from bayesieve.stats.tails import heavy_tailed_score
+from bayesieve.stats.scores import Residual, ScoreSums
+from bayesieve.stats.serial import block_length, follows_on, is_serial
+from bayesieve.stats.tails import heavy_tailed_score, normal_score
 
 p_lists = st.lists(st.floats(0, 1), min_size=1, max_size=30).map(np.array)
 seeds = st.integers(0, 2**32 - 1)
@@ -43,7 +43,7 @@ def test_weighted_simes_is_uniform_and_fisher_is_scipys():
 def test_weights_are_learned_from_the_other_columns():
     p = np.full((11, 2), 0.5)
     p[:10, 0], p[10, 1] = 1e-6, 1e-9
-    weights = learned_weights(p, 100)
+    weights = learned_weights(p, np.full(2, 0.5), 100)
     assert weights[10, 0] > 0.9
     assert weights[10, 1] < weights[0, 1]
 
@@ -90,10 +90,100 @@ def test_cluster_scores_are_a_t_test_of_cluster_sums():
 def test_blocks_need_dependence_on_both_sides():
     white = np.random.default_rng(0).standard_normal((2, 6000))
     slow = lfilter([0.6], [1, -0.8], white)
-    assert is_serial(slow[:1], slow[1:])
+    assert follows_on(slow[:1])
+    assert is_serial(slow[:1], slow[1:], has_keys=False)
     assert block_length(slow[:1]) >= 30
-    assert not is_serial(slow[:1], white[1:])
-    assert not is_serial(white[:1], slow[1:])
+    assert not is_serial(slow[:1], white[1:], has_keys=False)
+    assert not follows_on(white[:1])
+
+
+def test_beside_a_sort_key_only_dependence_that_fades_is_serial():
+    white = np.random.default_rng(0).standard_normal((2, 6000))
+    assert is_serial(lfilter([0.6], [1, -0.8], white[:1]), white[1:], has_keys=True)
+    misfit = white[:1] + np.sin(np.arange(6000) / 200)
+    assert follows_on(misfit)
+    assert not is_serial(misfit, white[1:], has_keys=True)
+
+
+@pytest.mark.parametrize(("true", "correlation"), [(0, 0), (5, 0), (5, 0.5), (8, 0)])
+def test_adaptive_q_values_hold_the_rate_and_find_no_less(true, correlation):
+    rng, shares, gained = np.random.default_rng(true), [], 0
+    for _ in range(4000):
+        z = np.sqrt(correlation) * rng.normal() + np.sqrt(1 - correlation) * rng.normal(size=10)
+        p = 2 * stats.norm.sf(np.abs(z + 3 * (np.arange(10) < true)))
+        q = adaptive_q_values(p)
+        assert (p <= q).all()
+        assert (q <= q_values(p) + 1e-12).all()
+        shares.append(np.sum(q[true:] <= 0.1) / max(np.sum(q <= 0.1), 1))
+        gained += np.sum(q[:true] <= 0.1) - np.sum(q_values(p)[:true] <= 0.1)
+    assert np.mean(shares) < 0.1 + 2 * stats.sem(shares)
+    assert gained >= 100 * true
+
+
+@pytest.mark.parametrize("freedom", [5, 30, 1000])
+def test_normal_scores_have_students_tails(freedom):
+    t = np.array([0.5, 2, 4, 8])
+    np.testing.assert_allclose(normal_score(t, freedom), stats.norm.isf(stats.t.sf(t, freedom)), rtol=0.015)
+
+
+def linear_sums(x, y, others, frequency=None, weights=None):
+    scale = None if weights is None else np.sqrt(weights)
+    projection = Projection.of(others, scale, frequency)
+    residual = projection.residual(y[None] * projection.scale)[0]
+    return Residual.of(residual, projection, 0 * y, None, weights).sums(projection.directions(x[None])[0])
+
+
+def test_a_frequency_scores_as_that_many_rows():
+    rng = np.random.default_rng(0)
+    (x, y, *others), counts = rng.lognormal(size=(4, 50)), rng.integers(1, 9, 50)
+    counted = linear_sums(x, y + 0.2 * x, np.array(others), counts.astype(float))
+    repeated = linear_sums(*(np.repeat(part, counts, axis=-1) for part in (x, y + 0.2 * x, others)))
+    for ours, theirs in zip(counted, repeated, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-7, atol=1e-12)
+
+
+def test_weighted_scores_have_the_design_based_sandwich():
+    rng = np.random.default_rng(0)
+    (x, y, z), weights = rng.normal(size=(3, 500)), rng.lognormal(0, 0.7, 500)
+    design = np.c_[x, z, np.ones(500)]
+    bread = np.linalg.inv(design.T * weights @ design)
+    slopes = bread @ (design.T * weights) @ y
+    leverage = weights * np.sum(design @ bread * design, axis=1)
+    parts = (design @ bread)[:, 0] * weights * (y - design @ slopes) / np.sqrt(1 - leverage)
+    sums = linear_sums(x, y, z[None], weights=weights)
+    assert sums.total / np.sqrt(sums.scatter) == pytest.approx(slopes[0] / np.linalg.norm(parts))
+
+
+def test_imputations_are_pooled_by_rubins_rules():
+    rng = np.random.default_rng(0)
+    (x, noise), others = rng.normal(size=(2, 5000)), np.zeros((0, 5000))
+    draws = [linear_sums(x, 0.08 * x + noise + rng.normal(size=5000), others) for _ in range(6)]
+    totals, within = (
+        np.ravel([d.total for d in draws]),
+        np.mean([max(d.scatter, d.cumulants[0]) for d in draws]),
+    )
+    added = (1 + 1 / 6) * totals.var(ddof=1)
+    expected = stats.t.sf(totals.mean() / np.sqrt(within + added), 5 * (1 + within / added) ** 2)
+    assert ScoreSums.over_imputations(draws).scores() == pytest.approx(stats.norm.isf(expected), rel=0.01)
+
+
+def test_absorbed_units_are_a_regressor_each():
+    rng = np.random.default_rng(0)
+    labels, vectors, scale = np.arange(60) % 13, rng.normal(size=(5, 60)), rng.uniform(0.5, 2, 60)
+    absorbed = Projection.of(vectors[:3], scale, absorbed=Clusters(labels))
+    explicit = Projection.of(np.vstack([np.eye(13)[:, labels], vectors[:3]]), scale)
+    np.testing.assert_allclose(absorbed.residual(vectors[3:]), explicit.residual(vectors[3:]), atol=1e-8)
+    np.testing.assert_allclose(absorbed.leverage(), explicit.leverage())
+    assert absorbed.spare == explicit.spare
+
+
+def test_forward_selection_finds_a_cut_and_a_cut_within_it():
+    x = 5 + 3 * np.random.default_rng(0).standard_normal((6, 1000))
+    basis, y = Basis.of(x), (x[1] > 6.5) + 1.0 * (x[1] > 6.5) * (x[4] > 3)
+    search = Search(basis, np.ones(6, bool), Thresholds(25, 25, 35), 20, scans=6)
+    projection, terms = forward_select(search, basis.projection([]), y[None], [])
+    assert projection.residual(y[None]).var() < 0.02 * y.var()
+    assert terms[0] == (Step(pytest.approx(6.5, abs=0.05)), 1)
 
 
 @given(seeds, st.integers(1, 12))

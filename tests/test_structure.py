@@ -112,7 +112,8 @@ def test_clusters_count_once(rng):
     )
     y = rng.standard_normal(40)[subject] + 0.3 * X["dose"] + 0.5 * rng.standard_normal(1000)
     assert selected(SieveRegressor(random_state=0).fit(X.assign(who=subject), y, cluster="who")) == {"dose"}
-    assert selected(SieveRegressor(random_state=0).fit(X, y)) > {"dose"}  # false ones, without clusters
+    assert selected(SieveRegressor(random_state=0).fit(X, y)) == {"dose"}  # told by what their rows share
+    assert selected(SieveRegressor(units=False, random_state=0).fit(X, y)) > {"dose"}  # false ones
 
 
 def test_blocks_are_announced_but_not_for_a_sorted_table():

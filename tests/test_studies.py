@@ -146,3 +146,10 @@ def test_other_files_are_left_alone(tmp_path):
 def test_unknown_names_list_the_choices(scenario, method):
     with pytest.raises(SieveError, match=r"Choose from|is not one of"):
         run_study(scenario, method, 1)
+
+
+def test_replicates_of_different_sizes_are_one_cell():
+    sizes = [len(simulate("few-rows", np.random.SeedSequence(0, spawn_key=(k,))).X) for k in range(6)]
+    summary = summarise(run_study("few-rows", "ols-bh", 6, seed=0, jobs=1))
+    assert len(set(sizes)) > 1
+    assert summary[["rows", "replicates"]].to_numpy().tolist() == [[round(np.mean(sizes)), 6]]

@@ -2,7 +2,7 @@
 
 from bayesieve.cli.output import as_text
 from bayesieve.estimators.base import Sieve
-from bayesieve.summaries.display import STAND_INS, chosen, headline
+from bayesieve.summaries.display import STAND_INS, asides, chosen, headline
 
 NOTABLE_INTERACTION = 0.01  # share of the prediction's variance
 SHOWN_INTERACTIONS = 5  # the summary stays short; --show interactions has all
@@ -13,6 +13,7 @@ def summary(sieve: Sieve) -> str:
     pairs = sieve.interactions_.query(f"strength >= {NOTABLE_INTERACTION}").head(SHOWN_INTERACTIONS)
     parts = [f"{headline(sieve)}\n", *([as_text(table)] if len(table) else [])]
     parts += [f"{STAND_INS}\n"] * stand_ins
+    parts += [f"{text}\n{as_text(aside)}" for text, aside in asides(sieve).items()]
     if len(stretches):
         parts.append("Stretches that matter:\n" + as_text(stretches))
     if len(pairs):

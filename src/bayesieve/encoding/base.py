@@ -53,9 +53,9 @@ class Coder(ABC):
         return len(self.suffixes)
 
     @property
-    def marks_gaps(self) -> bool:
-        """Whether the last feature only says which cells are empty."""
-        return False
+    def gap_mark(self) -> int | None:
+        """The feature that only says which cells are empty, if there is one."""
+        return None
 
 
 def indicator(marks: Floats, share: float | Floats) -> Floats:

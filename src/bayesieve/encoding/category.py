@@ -18,7 +18,7 @@ PROFILE_LEVELS = 10  # as many as a small panel can name
 
 @dataclass(frozen=True)
 class Category(Coder):
-    """An indicator for each common level. Empty cells are a level; rare and unseen ones share another."""
+    """An indicator for each common level. Empty cells have one too; rare and unseen levels share one."""
 
     kind: ClassVar[str] = "category"
     levels: tuple[str, ...]  # commonest first
@@ -44,6 +44,13 @@ class Category(Coder):
     def suffixes(self) -> list[str]:
         names = (*self.levels, "empty", "rare levels")
         return [f": {names[slot]}" for slot in self._slots]
+
+    @property
+    def gap_mark(self) -> int | None:
+        """Beside one other level, either's feature is the mark."""
+        if not (self.shares[-2] and self.width):
+            return None
+        return min(int(np.searchsorted(self._slots, len(self.levels))), self.width - 1)
 
     def encode(self, cells: pd.Series) -> Floats:
         (codes, keys), count = _level_codes(cells), len(self.levels)

@@ -37,8 +37,8 @@ class Date(Coder):
         return self.time.suffixes[:1] + [": cycle"] * 2 * len(self.cycles) + self.time.suffixes[1:]
 
     @property
-    def marks_gaps(self) -> bool:
-        return self.time.marks_gaps
+    def gap_mark(self) -> int | None:
+        return self.width - 1 if self.time.gap_share else None
 
     def encode(self, cells: pd.Series) -> Floats:
         if cells.count() and not pd.api.types.is_datetime64_any_dtype(cells):

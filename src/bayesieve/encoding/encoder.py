@@ -11,7 +11,7 @@ import pandas as pd
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.encoding.base import Coder
 from bayesieve.encoding.curve import Curve
-from bayesieve.encoding.kinds import fit_coder
+from bayesieve.encoding.kinds import ALL_ROWS, Rows, fit_coder
 from bayesieve.encoding.roles import Roles
 from bayesieve.encoding.spool import SMALLEST_SPOOL, Spool
 from bayesieve.io.cells import with_parsed_text
@@ -45,10 +45,18 @@ class Part:
         return table.frame(self.places) if len(self.places) > 1 else table.column(self.places[0])
 
 
+class Gap(NamedTuple):
+    """The empty cells of one part."""
+
+    column: int  # its unit
+    features: Indices  # those that hold its values
+    marks: Indices  # the one that says which cells are empty, if it has one
+    empty: Mask
+
+
 class Encoded(NamedTuple):
     values: Any  # (features, rows) in float32: an array, or a spool if the table is large and on disk
-    missing: dict[int, Mask]  # the rows that each incomplete unit lacks
-    marks: dict[int, int]  # the feature that marks them, in a numeric column
+    gaps: dict[int, Gap]  # by the part's first place
 
 
 @dataclass(frozen=True)
@@ -58,16 +66,16 @@ class Encoder:
     set_aside: dict[int, str]  # the reason, by place
 
     @classmethod
-    def fit(cls, table: Table, named: bool, roles: Roles) -> "Encoder":
+    def fit(cls, table: Table, named: bool, roles: Roles, rows: Rows = ALL_ROWS) -> "Encoder":
         declared = {place: name for name, places in (roles.groups | roles.curves).items() for place in places}
+
+        asked = {*declared, *roles.keep}
 
         def fit_column(place: int, column: pd.Series) -> Coder | str | None:
             group = declared.get(place)
             if group in roles.curves:
                 return None
-            if place in roles.cluster:
-                return "the clusters"
-            return fit_coder(column, named and group is None and place not in roles.keep)
+            return roles.design.get(place) or fit_coder(column, named and place not in asked, rows)
 
         units: dict[object, tuple[int, str]] = {}
         parts: list[Part] = []
@@ -131,8 +139,8 @@ class Encoder:
         shape = (len(self.part), table.rows)
         check_size(table.rows, shape[0], "features", table.on_disk)
         spooled = table.on_disk and shape[0] * shape[1] >= SMALLEST_SPOOL
-        encoded = Encoded(Spool(shape) if spooled else np.empty(shape, np.float32), {}, {})
-        sizes, rows = np.bincount([part.unit for part in self.parts]), slice(None) if order is None else order
+        encoded = Encoded(Spool(shape) if spooled else np.empty(shape, np.float32), {})
+        rows = slice(None) if order is None else order
 
         def features(part: Part, cells: Any) -> tuple[Part, Floats, Mask]:
             empty = pd.isna(cells).all(axis=1).to_numpy() if cells.ndim > 1 else pd.isna(cells.array)
@@ -142,9 +150,10 @@ class Encoder:
         def keep(part: Part, values: Floats, empty: Mask) -> None:
             encoded.values[part.features] = values
             if len(empty):
-                encoded.missing[part.unit] = empty | encoded.missing.get(part.unit, False)
-                if part.coder.marks_gaps and sizes[part.unit] == 1:
-                    encoded.marks[part.unit] = part.features.stop - 1
+                marked = np.arange(part.coder.width) == part.coder.gap_mark
+                encoded.gaps[part.places[0]] = Gap(
+                    part.unit, part.numbers[~marked], part.numbers[marked], empty
+                )
 
         plain = [part for part in self.parts if len(part.places) == 1]
         columns = table.of_columns([part.places[0] for part in plain])

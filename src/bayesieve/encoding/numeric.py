@@ -69,8 +69,8 @@ class Numeric(Coder):
         return list(compress(["", ": outliers", ": empty"], [self.scale, self.excess_scale, self.gap_share]))
 
     @property
-    def marks_gaps(self) -> bool:
-        return self.gap_share > 0
+    def gap_mark(self) -> int | None:
+        return self.width - 1 if self.gap_share else None
 
     def transform(self, numbers: Floats) -> Floats:
         gaps, features = np.isnan(numbers), []

@@ -17,10 +17,16 @@ class Roles:
     groups: dict[str, list[int]] = field(default_factory=dict)
     curves: dict[str, list[int]] = field(default_factory=dict)
     keep: list[int] = field(default_factory=list)
-    cluster: list[int] = field(default_factory=list)
+    gaps_as_value: list[int] = field(default_factory=list)
+    design: dict[int, str] = field(
+        default_factory=dict
+    )  # those that only describe the rows, with what they hold
 
     @classmethod
-    def of(cls, names: list[str], groups: Any, curves: Any, keep: Any, cluster: Any = None) -> "Roles":
+    def of(cls, names: list[str], settings: Mapping[str, Any], design: dict[int, str]) -> "Roles":
+        groups, curves, keep, as_value = (
+            settings[key] for key in ("groups", "curves", "keep", "gaps_as_value")
+        )
         for label, given in (("groups", groups), ("curves", curves)):
             if given is not None and not isinstance(given, Mapping):
                 raise SieveError(
@@ -30,13 +36,14 @@ class Roles:
             {str(name): match_columns(names, wanted) for name, wanted in (groups or {}).items()},
             {str(name): match_columns(names, wanted) for name, wanted in (curves or {}).items()},
             [] if keep is None else match_columns(names, keep),
-            [] if cluster is None else match_columns(names, cluster),
+            [] if as_value is None else match_columns(names, as_value),
+            design,
         )
         seen: set[int] = set()
-        for places in (*roles.groups.values(), *roles.curves.values(), roles.keep, roles.cluster):
+        for places in (*roles.groups.values(), *roles.curves.values(), roles.keep, design):
             for place in seen.intersection(places):
                 raise SieveError(
-                    f'Column "{names[place]}" is in more than one group, curve, keep or cluster.'
+                    f'Column "{names[place]}" is in more than one group, curve, keep, cluster or weight.'
                 )
             seen.update(places)
         for name, places in (*roles.groups.items(), *roles.curves.items()):

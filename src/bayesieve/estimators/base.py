@@ -12,10 +12,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from bayesieve.arrays import Floats, Mask
-from bayesieve.encoding.roles import Roles
 from bayesieve.estimators.model import Model
 from bayesieve.families.base import Family
-from bayesieve.fitting.sample import training_sample
+from bayesieve.fitting.sample import Sampling, training_sample
 from bayesieve.fitting.settings import check_settings, seeded
 from bayesieve.io.frames import as_table, header_of, is_frame
 from bayesieve.io.limits import check_size
@@ -41,6 +40,8 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
     keep : columns that are always adjusted for, always selected and never tested.
     budget : select the best so many columns instead of testing.
     blocks : rows to a block of neighbours in time; None finds out, and 0 takes rows to be independent.
+    gaps_as_value : columns in which an empty cell is a value, such as "has none", and not an unknown one.
+    units : whether to look for a column that names sites or subjects, and allow for them.
     prior : "normal-jeffreys", "horseshoe", "lasso" or "spike-and-slab".
     gates : where gates sit: "both", "inputs" or "neurons".
     hidden : widths of the hidden layers; None adapts them to the data.
@@ -80,6 +81,8 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
         keep: Any = None,
         budget: int | None = None,
         blocks: int | None = None,
+        gaps_as_value: Any = None,
+        units: bool = True,
         prior: str = "normal-jeffreys",
         gates: str = "both",
         hidden: tuple[int, ...] | None = None,
@@ -97,6 +100,8 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
         self.keep = keep
         self.budget = budget
         self.blocks = blocks
+        self.gaps_as_value = gaps_as_value
+        self.units = units
         self.prior = prior
         self.gates = gates
         self.hidden = hidden
@@ -107,14 +112,18 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
         self.random_state = random_state
         self.progress = progress
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, cluster: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, cluster: Any = None, *, frequency: Any = None
+    ) -> Self:
         """Train the ensemble and test every column.
 
-        `sample_weight` is a frequency. `cluster` says whose each row is: labels, or a column of X.
+        `sample_weight` holds sampling or class weights, and `frequency` the identical observations that each
+        row stands for. `cluster` says whose each row is. Each is given as values, or as a column of X;
+        several columns of clusters are combined.
         """
-        return self._fit(X, y, sample_weight, cluster)
+        return self._fit(X, y, Sampling(sample_weight, frequency, cluster))
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, cluster: Any, **extras: Any) -> Self:
+    def _fit(self, X: Any, y: Any, sampling: Sampling, **extras: Any) -> Self:
         from bayesieve.fitting.steps import fit_sieve  # loads JAX, which prediction does without
 
         settings, self._model = self._parameters(), None
@@ -122,10 +131,8 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
         table, rng = as_table(X), seeded(self.random_state)
         check_size(*table.shape, on_disk=table.on_disk)
         validate_data(self, header_of(X, table), skip_check_array=True)
-        column = None if np.ndim(cluster) else cluster
-        roles = Roles.of(table.names, self.groups, self.curves, self.keep, column)
         outcome = self.family.read(y, len(table), **extras)
-        sample = training_sample(table, roles, outcome, sample_weight, cluster, self.members, rng)
+        sample = training_sample(table, outcome, sampling, settings, rng)
         named = is_frame(X), hasattr(self, "feature_names_in_")
         self._model = fit_sieve(sample, self.family, *named, settings, rng)
         return self

@@ -12,6 +12,7 @@ from bayesieve.families.classes import Classes
 from bayesieve.families.continuous import Continuous
 from bayesieve.families.counts import Counts
 from bayesieve.families.survival import Survival, concordance, event_and_time
+from bayesieve.fitting.sample import Sampling
 from bayesieve.fitting.settings import check_choice
 
 
@@ -52,10 +53,17 @@ class SieveCounts(RegressorMixin, Sieve):
     __module__, family = "bayesieve", Counts
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, cluster: Any = None, exposure: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        cluster: Any = None,
+        exposure: Any = None,
+        *,
+        frequency: Any = None,
     ) -> Self:
         """As for any sieve. `exposure` is the time, area or population in which each row was counted."""
-        return self._fit(X, y, sample_weight, cluster, exposure=exposure)
+        return self._fit(X, y, Sampling(sample_weight, frequency, cluster), exposure=exposure)
 
     def predict(self, X: Any, exposure: Any = None) -> Floats:
         """The expected count of each row; without `exposure`, per unit of it."""

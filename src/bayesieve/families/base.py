@@ -1,7 +1,7 @@
 """What a kind of outcome provides. Outputs and targets are (outputs, rows)."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -19,8 +19,13 @@ Unexplained = Callable[[Floats], Floats]  # the spread that a regression leaves 
 
 
 class Score(NamedTuple):
-    residual: Floats  # (outputs, rows): the log likelihood's slope in the outputs
-    information: Floats  # (rows,): its curvature, up to a constant
+    residual: (
+        Floats  # (outputs, rows): the log likelihood's slope in the outputs; then any further scores to test
+    )
+    information: Floats  # (rows,): its curvature
+    cumulants: Floats | None = (
+        None  # (outputs, 3, rows): the residual's second to fourth, if the model fixes them
+    )
 
 
 @dataclass(frozen=True)
@@ -29,13 +34,17 @@ class Likelihood(ABC):
 
     description: ClassVar[str]  # for a report's methods
     discrete: ClassVar[bool] = False  # whether the target marks classes
+    quadratic: ClassVar[bool] = False  # whether least squares fits it in one step
+    shares: ClassVar[tuple[float, ...] | None] = None  # each output's weight in a test, unless they are equal
+    given: ClassVar[int] = 0  # the target's last rows that are no outcome, such as an exposure
 
     @abstractmethod
     def loss(self, outputs: AnyArray, target: AnyArray, log_noise: AnyArray) -> AnyArray:
         """Negative log likelihood of each row, in NumPy or JAX. `log_noise` is learned for each output."""
 
     @abstractmethod
-    def score(self, outputs: Floats, target: Floats) -> Score: ...
+    def score(self, outputs: Floats, target: Floats, weights: Floats | None = None) -> Score:
+        """Each row's own, not multiplied by its weight. `weights` matter only where rows are compared."""
 
     def mean(self, outputs: Floats) -> Floats:
         """The expected target, rate or hazard ratio. Rows may have two axes."""
@@ -67,13 +76,14 @@ class LogLink(Likelihood):
 
 
 class CrossFit(NamedTuple):
-    """The trained networks' outputs beside the outcome, on the first batch of rows."""
+    """The trained networks' outputs beside the outcome, on the first batch, resampled if it has weights."""
 
     outcome: Outcome
     target: Floats
     held_out: Floats  # from the member that did not train on each row
-    members: Iterator[list[Floats]]  # every member's outputs: on this batch, then on each later one
-    whole_target: Floats  # on all batches
+    members: list[Floats]  # every member's outputs
+    # Outputs, target and weights on all batches. Past the first, the outputs are the members' mean.
+    all_rows: Callable[[], tuple[Floats, Floats, Floats | None]]
 
 
 @dataclass(frozen=True)

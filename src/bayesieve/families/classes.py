@@ -33,7 +33,7 @@ class Bernoulli(Likelihood):
         mean = np.clip(mean, SUREST, 1 - SUREST)
         return np.log(mean / (1 - mean))
 
-    def score(self, outputs: Floats, target: Floats) -> Score:
+    def score(self, outputs: Floats, target: Floats, weights: Floats | None = None) -> Score:
         mean = self.mean(outputs)
         return Score(target - mean, (mean * (1 - mean)).mean(axis=0))
 

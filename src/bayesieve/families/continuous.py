@@ -30,13 +30,13 @@ MOST_SHRINKAGE = 0.5  # of the residuals' variance: members that differ more are
 
 @dataclass(frozen=True)
 class Gaussian(Likelihood):
-    description = "normal noise"
+    description, quadratic = "normal noise", True
 
     def loss(self, outputs: AnyArray, target: AnyArray, log_noise: AnyArray) -> AnyArray:
         squares = (target - outputs) ** 2 * outputs.__array_namespace__().exp(-log_noise)
         return (squares + log_noise + math.log(2 * math.pi)).sum(axis=0) / 2
 
-    def score(self, outputs: Floats, target: Floats) -> Score:
+    def score(self, outputs: Floats, target: Floats, weights: Floats | None = None) -> Score:
         return Score(target - outputs, np.ones(target.shape[1]))
 
     def mean_loss(self, outputs: Floats, target: Floats) -> float:
@@ -75,7 +75,7 @@ class Continuous(Family):
     def calibrated(self, fit: CrossFit) -> Self:
         """Intervals come from held-out residuals, since the variational posterior is too narrow."""
         rows = thinning(fit.target.shape[1], KEPT_RESIDUALS)
-        residuals, members = (fit.target - fit.held_out)[:, rows], np.array(next(fit.members))[..., rows]
+        residuals, members = (fit.target - fit.held_out)[:, rows], np.array(fit.members)[..., rows]
         # Each residual is one member's. Their average errs less, by the variance between members.
         between = members.var(axis=0).mean(axis=1) / (np.mean(residuals**2, axis=1) + 1e-300)
         shrinkage = np.sqrt(1 - np.minimum(between, MOST_SHRINKAGE))

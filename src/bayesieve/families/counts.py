@@ -20,7 +20,7 @@ LEAST_DISPERSION = 1e-3  # below it float32 cannot take the difference of two lo
 class NegativeBinomial(LogLink):
     """The output is the log of the count per unit of exposure."""
 
-    description = "a negative binomial likelihood"
+    description, given = "a negative binomial likelihood", 1
 
     def loss(self, outputs: AnyArray, target: AnyArray, log_noise: AnyArray) -> AnyArray:
         xp, gammaln = outputs.__array_namespace__(), special.gammaln
@@ -39,7 +39,7 @@ class NegativeBinomial(LogLink):
         overall = np.exp(self.start(target))
         return np.log((target[:1] + 1) / (target[1:] * overall + 1))
 
-    def score(self, outputs: Floats, target: Floats) -> Score:
+    def score(self, outputs: Floats, target: Floats, weights: Floats | None = None) -> Score:
         expected = self.mean(outputs) * target[1:]
         damping = 1 + _dispersion(target[:1], expected) * expected
         return Score((target[:1] - expected) / damping, (expected / damping)[0])

@@ -1,72 +1,23 @@
-"""Right-censored times, proportional hazards and Breslow's ties. The target is (event, rank of time)."""
+"""Right-censored times to an event."""
 
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from bayesieve.arrays import AnyArray, Floats
+from bayesieve.arrays import Floats
 from bayesieve.errors import SieveError
-from bayesieve.families.base import (
-    CrossFit,
-    Family,
-    LogLink,
-    Outcome,
-    Score,
-    Unexplained,
-    as_numbers,
-    average,
-)
+from bayesieve.families.base import CrossFit, Family, Outcome, Unexplained, as_numbers, average
+from bayesieve.families.hazards import TREND, Cox, survival_target
 from bayesieve.families.held_out import HeldOut
 from bayesieve.io.frames import as_targets
 from bayesieve.io.names import plain
 from bayesieve.stats.reductions import thinning
 
-ANCHOR = 0.1  # only differences between outputs matter; this holds their mean at zero in every member
 FEWEST_EVENTS = 5  # one for each of the default folds
 SCORED_ROWS = 2000  # for the report's concordance, which compares all their pairs
 MOST_STEPS = 5000  # of the baseline hazard, so that a file's size does not grow with the rows
-
-
-@dataclass(frozen=True)
-class Cox(LogLink):
-    """The output is the log hazard ratio."""
-
-    description = "Cox's partial likelihood"
-
-    def loss(self, outputs: AnyArray, target: AnyArray, log_noise: AnyArray) -> AnyArray:
-        """The partial likelihood, with risk sets drawn from the batch."""
-        xp = outputs.__array_namespace__()
-        (event, time), shifted = target, outputs[0] - outputs.max()
-        at_risk = xp.where(time >= time[:, None], xp.exp(shifted), 0.0).sum(axis=1)
-        return event * (xp.log(at_risk + 1e-30) - shifted) + ANCHOR * outputs.mean() ** 2
-
-    def start(self, target: Floats) -> Floats:
-        return np.zeros(1)
-
-    def response(self, target: Floats) -> Floats:
-        """Deviance residuals, which are less skewed than martingale ones."""
-        event, residual = target[:1], self.score(np.zeros((1, target.shape[1])), target).residual
-        deviance = -2 * (residual + event * np.log(np.maximum(event - residual, 1e-300)))
-        return np.sign(residual) * np.sqrt(np.maximum(deviance, 0))
-
-    def score(self, outputs: Floats, target: Floats) -> Score:
-        """Martingale residuals. A row's curvature depends on its own time, so it cannot serve as a weight."""
-        cumulative = self.hazard_steps(outputs, target).cumsum()[target[1].astype(int)]
-        return Score(target[:1] - cumulative * self.mean(outputs), np.ones(target.shape[1]))
-
-    def mean_loss(self, outputs: Floats, target: Floats) -> float:
-        at_risk = self._at_risk(outputs, target)[target[1].astype(int)]
-        return float(np.mean(target[0] * (np.log(at_risk) - outputs[0])))
-
-    def hazard_steps(self, outputs: Floats, target: Floats) -> Floats:
-        """Breslow's baseline hazard at each rank of time."""
-        return np.bincount(target[1].astype(int), target[0]) / self._at_risk(outputs, target)
-
-    def _at_risk(self, outputs: Floats, target: Floats) -> Floats:
-        return np.bincount(target[1].astype(int), self.mean(outputs)[0])[::-1].cumsum()[::-1]
 
 
 @dataclass(frozen=True)
@@ -74,6 +25,7 @@ class Survival(Family):
     outcomes, options = ("survival",), ("time",)
     times: Floats  # at which the baseline hazard steps
     cumulative_hazard: Floats  # before the first of them, and from each on
+    trend: Floats  # at each of them, the multiplier of the networks' last output
 
     @classmethod
     def from_file(cls, columns: pd.DataFrame, outcome: str, value: str) -> tuple[Any, dict[str, Any]]:
@@ -101,22 +53,24 @@ class Survival(Family):
         if event.sum() < FEWEST_EVENTS:
             raise SieveError(f"Too few events: {event.sum():g}, and at least {FEWEST_EVENTS} are needed.")
         times, ranks = np.unique(time, return_inverse=True)
-        return cls(Cox(), times, np.zeros(0)), np.array([event, ranks])
+        return cls(Cox(), times, np.zeros(0), np.zeros(0)), survival_target(event, ranks)
 
     def calibrated(self, fit: CrossFit) -> Self:
-        """Breslow's baseline, from all rows. Past the first batch their outputs are the members' mean."""
-        outputs = np.hstack([fit.held_out, *map(average, islice(fit.members, 1, None))])
-        steps = Cox().hazard_steps(outputs, fit.whole_target)
+        steps, period, *_ = Cox().baseline(*fit.all_rows())
         places = np.flatnonzero(steps)
         places = places[:: -(len(places) // MOST_STEPS + 1)][::-1]
-        return replace(self, times=self.times[places], cumulative_hazard=np.r_[0, steps.cumsum()[places]])
+        hazard = np.r_[0, steps.cumsum()[places]]
+        return replace(self, times=self.times[places], cumulative_hazard=hazard, trend=TREND[period[places]])
 
     def expected(self, outputs: Floats) -> Floats:
-        return outputs
+        return outputs[:1]
 
     def survival(self, members: list[Floats], times: Any) -> Floats:
+        outputs, (trends, period) = average(members), np.unique(self.trend, return_inverse=True)
+        steps = np.diff(self.cumulative_hazard) * (period == np.arange(len(trends))[:, None])
         passed = np.searchsorted(self.times, np.ravel(times), side="right")
-        return np.exp(-np.exp(self.predict(members))[:, None] * self.cumulative_hazard[passed])
+        hazards = np.pad(steps.cumsum(axis=1), ((0, 0), (1, 0)))[:, passed]
+        return np.exp(-self.likelihood.mean(outputs[0] + trends[:, None] * outputs[-1]).T @ hazards)
 
     def columns(self, members: list[Floats], targets: list[str], **options: Any) -> dict[str, Any]:
         times = options.get("time", ())

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from bayesieve.encoding.category import MOST_LEVELS, RARE_LEVEL
+from bayesieve.encoding.kinds import FEWEST_UNITS, is_whole
 from bayesieve.encoding.roles import Roles
 from bayesieve.io.table import Table
 
@@ -25,7 +26,9 @@ def _relabelled(table: Table, places: list[int]) -> list[list[int]]:
         for place, column in zip(places, table.of_columns(places), strict=True):
             codes, levels = pd.factorize(column.iloc[:rows], use_na_sentinel=False)
             fewest = 3 if rows == len(table) else 1
-            if fewest <= len(levels) <= min(MOST_LEVELS, len(table) // RARE_LEVEL):
+            # A measurement of each of many sites is no label: it can be tested between them.
+            most = MOST_LEVELS if place in text or is_whole(column) else FEWEST_UNITS - 1
+            if fewest <= len(levels) <= min(most, len(table) // RARE_LEVEL):
                 alike[codes.tobytes()].append(place)
         sets = [together for together in alike.values() if len(together) > 1 and text.intersection(together)]
     return sets if text else []
@@ -33,7 +36,7 @@ def _relabelled(table: Table, places: list[int]) -> list[list[int]]:
 
 def with_relabelled(roles: Roles, table: Table) -> Roles:
     """Make a group, named as stand-ins are, of undeclared columns that only relabel each other."""
-    declared = set(roles.keep).union(roles.cluster, *roles.groups.values(), *roles.curves.values())
+    declared = set(roles.keep).union(roles.design, *roles.groups.values(), *roles.curves.values())
     sets = _relabelled(table, [place for place in range(table.shape[1]) if place not in declared])
     groups = {" | ".join(table.names[place] for place in places): places for places in sets}
     return replace(roles, groups=roles.groups | groups)

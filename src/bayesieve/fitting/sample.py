@@ -1,22 +1,34 @@
 """From what the user hands to `fit` to the rows that are trained on."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from bayesieve.arrays import Indices
-from bayesieve.encoding.roles import Roles
+from bayesieve.arrays import Floats, Indices
+from bayesieve.encoding.kinds import ALL_ROWS, Rows
+from bayesieve.encoding.roles import Roles, match_columns
 from bayesieve.errors import SieveError
 from bayesieve.families.base import Outcome
 from bayesieve.fitting.copies import original_rows
 from bayesieve.fitting.relabelled import with_relabelled
+from bayesieve.fitting.weighting import as_frequencies, as_weights, dealt_to_folds, refuse_counted_cells
 from bayesieve.io.frames import with_parsed_columns
 from bayesieve.io.limits import FEWEST_ROWS, check_size
+from bayesieve.io.names import find_column
 from bayesieve.io.table import Table
 from bayesieve.stats.clusters import Clusters
+from bayesieve.stats.weights import Weights
+
+
+class Sampling(NamedTuple):
+    """The arguments of `fit` that describe the rows, each as values or as names of columns."""
+
+    weight: Any
+    frequency: Any
+    cluster: Any
 
 
 @dataclass(frozen=True)
@@ -25,62 +37,89 @@ class Sample:
     roles: Roles
     outcome: Outcome
     clusters: Clusters | None
-    in_order: bool  # whether the rows still follow one another as they were given
+    weights: Weights
+    fold: Indices | None  # if rows with a frequency were split between the folds
+    rows: Rows
     notes: list[str]
 
 
 def training_sample(
-    table: Table, roles: Roles, outcome: Outcome, weights: Any, cluster: Any, members: int, rng: Generator
+    table: Table, outcome: Outcome, sampling: Sampling, settings: dict[str, Any], rng: Generator
 ) -> Sample:
-    """Drop copied rows and repeat weighted ones."""
-    cluster = table.frame(roles.cluster).squeeze(axis=1) if roles.cluster else cluster
-    table = with_parsed_columns(table, except_for=roles.cluster)
-    frequency, notes = _frequencies(weights, len(table), rng), []
-    labels = None if cluster is None else _cluster_labels(cluster, len(table))
-    if len(table) >= FEWEST_ROWS:
-        columns = [column for _, column in pd.DataFrame(outcome).items()]
-        original = original_rows(columns if labels is None else [pd.Series(labels), *columns], table)
-        if not original.all():
-            notes.append(f"Dropped {np.sum(~original):,} rows that are copies of others.")
-        frequency = frequency * original
-    fewest = max(FEWEST_ROWS, members)
-    if frequency.sum() < fewest:
-        left = f"Too few rows: {frequency.sum()} sample(s), and at least {fewest} are needed."
+    """Drop copied rows, and those that have no weight."""
+    clustering = _cluster_places(sampling.cluster, table)
+    labels = _cluster_labels(table.frame(clustering) if clustering else sampling.cluster, len(table))
+    table, design = (
+        with_parsed_columns(table, except_for=clustering),
+        dict.fromkeys(clustering, "the clusters"),
+    )
+
+    def values(given: Any, what: str) -> Any:
+        if not isinstance(given, str):
+            return given
+        design[place := table.names.index(find_column(table.names, given, "The table", numbered=False))] = (
+            what
+        )
+        return table.column(place)
+
+    weight = as_weights(values(sampling.weight, "the weights"), len(table), "sample weight")
+    frequency = as_frequencies(values(sampling.frequency, "the frequencies"), len(table))
+    roles, notes = Roles.of(table.names, settings, design), []
+    if not (kept := weight * frequency > 0).any():
+        raise SieveError("The weight or frequency is zero for every row; at least one must be non-zero.")
+    if not kept.all():
+        notes.append(f"Dropped {np.sum(~kept):,} rows whose weight or frequency is zero.")
+    columns = [column for _, column in pd.DataFrame(outcome).items()]
+    if sampling.frequency is None:
+        refuse_counted_cells(weight, columns, table, design)
+    if len(table) >= FEWEST_ROWS and (frequency <= 1).all():
+        columns += [pd.Series(part) for part in (labels, _unless_alike(weight)) if part is not None]
+        if (copies := kept & ~original_rows(columns, table)).any():
+            notes.append(f"Dropped {copies.sum():,} rows that are copies of others.")
+        kept &= ~copies
+
+    rows, fold, fewest = np.flatnonzero(kept), None, max(FEWEST_ROWS, settings["members"])
+    counts = frequency[rows]
+    if counts.sum() < fewest:
+        left = f"Too few rows: {counts.sum():g} sample(s), and at least {fewest} are needed."
         raise SieveError(" ".join([left, *notes]))
-    check_size(int(frequency.sum()), table.shape[1], on_disk=table.on_disk)
-    rows = np.repeat(np.arange(len(table)), frequency)
-    if (frequency != 1).any():
+    if labels is None and counts.max() > 1:
+        parts, fold, counts = dealt_to_folds(counts, settings["members"], rng)
+        rows = rows[parts]
+    check_size(len(rows), table.shape[1], on_disk=table.on_disk)
+    if not np.array_equal(rows, np.arange(len(table))):
         table, outcome = table.on(rows), outcome.iloc[rows]
     clusters = None if labels is None else Clusters(pd.factorize(labels[rows])[0])
     if clusters is not None and len(clusters.sizes) < fewest:
         raise SieveError(f"Too few clusters: {len(clusters.sizes)}, and at least {fewest} are needed.")
-    return Sample(table, with_relabelled(roles, table), outcome, clusters, frequency.max() == 1, notes)
-
-
-def _cluster_labels(cluster: Any, rows: int) -> np.ndarray:
-    if np.shape(cluster) != (rows,):
-        raise SieveError(f"cluster must name one column, or hold a label for each of the {rows} rows.")
-    labels, _ = pd.factorize(pd.Series(np.asarray(cluster)))
-    if (labels < 0).any():
-        raise SieveError(
-            f"The cluster is empty in {np.sum(labels < 0)} row(s), first row {labels.argmin() + 1}."
+    # Rounding makes the fit the same for any multiple of the weights.
+    relative = (weight[rows] / np.average(weight[rows], weights=counts)).astype(np.float32).astype(float)
+    weights = Weights(counts if frequency.max() > 1 else None, _unless_alike(np.maximum(relative, 1e-30)))
+    given = ALL_ROWS
+    if weights.population is not None:
+        given = Rows(
+            np.unique(rows, return_index=True)[1], np.arange(len(rows))[weights.typical_rows(len(rows))]
         )
-    return labels
+    return Sample(table, with_relabelled(roles, table), outcome, clusters, weights, fold, given, notes)
 
 
-def _frequencies(sample_weight: Any, rows: int, rng: Generator) -> Indices:
-    """How many times each row counts. Fractions are rounded up or down at random, keeping the total."""
-    if sample_weight is None:
-        return np.ones(rows, int)
-    weights = np.asarray(sample_weight, float)
-    if weights.shape != (rows,):
-        raise SieveError(
-            f"sample_weight has shape {weights.shape}; it needs one number for each of {rows} rows."
-        )
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise SieveError("sample_weight is a frequency, so it cannot be negative, infinite or missing.")
-    if not weights.any():
-        raise SieveError("sample_weight is zero for every row; at least one weight must be non-zero.")
-    check_size(int(weights.sum()), 1)
-    offset = rng.random() if (weights % 1).any() else 0
-    return np.diff(np.floor(np.r_[0, weights.cumsum()] + offset)).astype(int)
+def _unless_alike(weights: Floats) -> Floats | None:
+    return weights if np.ptp(weights) else None
+
+
+def _cluster_places(cluster: Any, table: Table) -> list[int]:
+    """None, if `cluster` holds labels and not columns. A list as long as the table holds labels."""
+    listed = isinstance(cluster, list | tuple) and len(cluster) < min(len(table), table.shape[1] + 1)
+    return match_columns(table.names, cluster) if listed or np.isscalar(cluster) else []
+
+
+def _cluster_labels(cluster: Any, rows: int) -> Indices | None:
+    """Several columns are combined, as for sampling units that are numbered within strata."""
+    if cluster is None:
+        return None
+    if np.ndim(cluster) not in (1, 2) or len(cluster) != rows:
+        raise SieveError(f"cluster must name columns, or hold a label for each of the {rows} rows.")
+    codes = np.array([pd.factorize(column)[0] for _, column in pd.DataFrame(cluster).items()])
+    if (empty := (codes < 0).any(axis=0)).any():
+        raise SieveError(f"The cluster is empty in {empty.sum()} row(s), first row {empty.argmax() + 1}.")
+    return codes[0] if len(codes) == 1 else np.unique(codes, axis=1, return_inverse=True)[1].ravel()

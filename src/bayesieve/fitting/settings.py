@@ -26,6 +26,8 @@ def check_settings(settings: dict[str, Any]) -> None:
         if settings[name] is not None:
             check_count(name, settings[name], least)
     check_widths("hidden", () if settings["hidden"] is None else settings["hidden"])
+    if settings["units"] not in (True, False):
+        raise SieveError(f"units={settings['units']!r} must be True or False; name a column with cluster.")
     rate = settings["learning_rate"]
     if not (isinstance(rate, Real) and float(rate) > 0):
         raise SieveError(f"learning_rate={rate!r} must be a positive number.")

@@ -16,6 +16,7 @@ from bayesieve.families.continuous import Gaussian
 from bayesieve.fitting.sample import Sample
 from bayesieve.fitting.settings import make_recipe
 from bayesieve.fitting.stretches import stretch_tests
+from bayesieve.fitting.units import candidate_units
 from bayesieve.io.limits import FEWEST_ROWS
 from bayesieve.predictor import Columns
 from bayesieve.selection.analysis import Selection, select, unexplained
@@ -37,7 +38,7 @@ def fit_sieve(
 ) -> FittedSieve:
     """Only a `frame` has columns that can be identifiers, and only `named` ones are matched by name."""
     table, progress = sample.table, settings["progress"] or (lambda stage, share: None)
-    encoder = Encoder.fit(table, frame, sample.roles)
+    encoder = Encoder.fit(table, frame, sample.roles, sample.rows)
     notes = sample.notes + encoder.notes(table.names)
     if not encoder.parts:
         raise SieveError(" ".join(["No column is left to select from.", *notes]))
@@ -50,8 +51,10 @@ def fit_sieve(
 
     family, target = kind.fit(sample.outcome, lambda targets: unexplained(batches(targets, Gaussian())))
     plan = Plan(partial(make_recipe, settings), settings["members"], settings["budget"], rng, progress)
-    in_time = settings["blocks"] is None and sample.clusters is None and sample.in_order
-    selection = select(batches(target, family.likelihood), plan, order if in_time else None)
+    single = sample.weights.frequency is None
+    in_time = single and settings["blocks"] is None and sample.clusters is None
+    candidates = candidate_units(sample, encoder, order) if single and settings["units"] else []
+    selection = select(batches(target, family.likelihood), plan, order if in_time else None, candidates)
     notes += family.notes(sample.outcome) + _selection_notes(selection, encoder.labels)
 
     first = order[: selection.outcome_model.problem.rows]
@@ -77,8 +80,12 @@ def _encoded(
     units = encoder.unit_of_columns(table.shape[1])
     kept = tuple(sorted(set(units[roles.keep].tolist()) - {-1}))
     tied = tuple(sorted({units[places].max().item() for places in roles.groups.values()} - {-1}))
-    (values, missing, marks), no_target = encoder.encode(table, order), np.zeros((0, table.rows))
-    whole = Problem(values, encoder.unit, no_target, Gaussian(), missing, marks, kept, tied, kept)
+    (values, empty), no_target = encoder.encode(table, order), np.zeros((0, table.rows))
+    gaps = tuple(gap for place, gap in empty.items() if place not in roles.gaps_as_value)
+    whole = Problem(values, encoder.unit, no_target, Gaussian(), gaps, kept, tied, kept)
+    whole = replace(
+        whole, weights=sample.weights.on(order), fold=None if sample.fold is None else sample.fold[order]
+    )
     return Batches(whole, clusters and clusters.on(order))
 
 
@@ -86,8 +93,13 @@ def _selection_notes(selection: Selection, labels: list[str]) -> list[str]:
     def listed(units: list[int]) -> str:
         return " and ".join(f'"{labels[unit]}"' for unit in units)
 
-    block, leaks, sparse = selection.block, leaking_columns(selection.outcome_model), selection.tests.sparse
+    leaks, sparse = leaking_columns(selection.outcome_model), selection.tests.sparse
+    block, units, clustered, _ = selection.design
+    shared = " or ".join(f"{each.name} ({len(each.units.sizes):,} units)" for each in units)
     notes = {
+        f"Rows that share {shared} belong together. The tests allow for that"
+        f"{', and count each unit as one observation' * clustered}; "
+        "units=False (--no-units) turns it off.": units,
         f"Neighbouring rows are dependent, so each block of {block:,} counts as one observation.": block,
         f"With over {ALL_PAIRS_WIDTH:,} features, only products with a promising partner were scanned: "
         "two columns that matter only together may be missed.": selection.batches.features is not None,
@@ -109,7 +121,11 @@ def _results(
     settings: dict[str, Any],
 ) -> Results:
     """`sample.table` has the first batch's rows."""
-    (batches, model, tests, bought, block), table, ensemble = selection, sample.table, selection.ensemble
+    (batches, model, tests, bought, design, imputations), table, ensemble = (
+        selection,
+        sample.table,
+        selection.ensemble,
+    )
     problem, names, trace = model.problem, sample.table.names, ensemble.trace
     assert trace is not None
     given = np.isin(np.arange(problem.columns), [*problem.kept, *bought])
@@ -117,12 +133,14 @@ def _results(
     notable = notable[np.argsort(-tests.importance[notable], kind="stable")]
     # Those selected at the level in use come first, so that they all have a shape.
     drawn = notable[np.argsort(tests.q_values[notable] > settings["fdr"], kind="stable")]
-    inputs = [problem.values[network.features] for network in model.ensemble.networks]
+    inputs = [
+        problem.values[network.features][:, problem.typical_rows] for network in model.ensemble.networks
+    ]
     dependence = PartialDependence(encoder, ensemble.networks, inputs, family.expected)
     outputs, held_out = family.assess(fit)
     plots = PlotSummaries(
-        batches.whole.rows,
-        block or (sample.clusters is None and settings["blocks"]) or 0,
+        batches.whole.observations,
+        design.block or (sample.clusters is None and settings["blocks"]) or 0,
         0 if batches.clusters is None else len(batches.clusters.sizes),
         list(map(str, pd.DataFrame(fit.outcome))),
         outputs,
@@ -131,6 +149,8 @@ def _results(
         held_out,
         trace,
         [encoder.feature_name(feature, names) for feature in trace.features.tolist()],
+        imputations,
+        sample.weights.sampling is not None,
     )
     return Results(
         names,

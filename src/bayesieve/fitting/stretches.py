@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesieve.encoding.curve import Curve
-from bayesieve.encoding.encoder import Encoder
+from bayesieve.encoding.encoder import Encoder, Gap
 from bayesieve.io.table import Table
 from bayesieve.selection.analysis import select
 from bayesieve.selection.nuisance.outcome import OutcomeModel
@@ -34,12 +34,17 @@ def stretch_tests(
     rest = ~np.isin(problem.column, [part.unit for part, _ in curves])
     others, renumbered = np.unique(problem.column[rest], return_inverse=True)
     place = {old: new for new, old in enumerate(others.tolist(), start=len(means))}
+    feature = len(means) + rest.cumsum() - 1
     stretched = replace(
         problem,
         values=np.concatenate([means.astype(np.float32), problem.values[rest]]),
         column=np.r_[np.arange(len(means)), len(means) + renumbered],
-        missing={place[old]: rows for old, rows in problem.missing.items() if old in place},
-        gap_features={},
+        gaps=tuple(
+            Gap(place[column], feature[values], feature[marks], empty)
+            for column, values, marks, empty in problem.gaps
+            if column in place
+        ),
+        unadjusted=(),
         kept=tuple(place[old] for old in problem.kept),
         tied=tuple(place[old] for old in problem.tied if old in place),
         untested=tuple(place.values()),

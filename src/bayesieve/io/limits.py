@@ -7,6 +7,7 @@ from bayesieve.errors import SieveError
 FEWEST_ROWS = 10  # two for each of the default folds
 # Set above what users bring, so that a mistake fails at once.
 MOST_ROWS, MOST_COLUMNS, MOST_CLASSES, MOST_FILE_BYTES = 100_000_000, 200_000, 100, 16 * 2**30
+MOST_OBSERVATIONS = 10**11  # that frequencies may add up to: ten times everyone alive
 # What a fit holds at its peak, past a fixed amount for one batch: the table and its features, if they are
 # in memory, and the target with its residuals, order and folds.
 BYTES_PER_CELL = 12

@@ -1,7 +1,7 @@
 """A pruned network of posterior means. It predicts in NumPy, as precisely as its inputs are given."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -41,6 +41,16 @@ class PrunedNetwork:
         moved = np.repeat(inputs[:, None], values.shape[1], axis=1)
         moved[slots] = values[source]
         return self(moved.reshape(len(moved), math.prod(moved.shape[1:]))).reshape(-1, *moved.shape[1:])
+
+    def holding(self, features: Indices, values: Floats) -> "PrunedNetwork":
+        """A dense network that no longer reads some features, having a value for each in its biases."""
+        slots, source = np.nonzero(self.features[:, None] == features)
+        biases, (first, linear) = list(self.biases), (self.weights[0], self.linear)
+        biases[0] = biases[0] + values[source] @ first[slots]
+        if len(linear):
+            biases[-1], linear = biases[-1] + values[source] @ linear[slots], np.delete(linear, slots, 0)
+        weights, read = (np.delete(first, slots, 0), *self.weights[1:]), np.delete(self.features, slots)
+        return replace(self, features=read, weights=weights, biases=tuple(biases), linear=linear)
 
     @property
     def size(self) -> int:

@@ -25,6 +25,7 @@ from bayesieve.network.steps import (
     noise_pool,
     run_chunk,
 )
+from bayesieve.stats.weights import resample
 
 FRAMES = 20  # moments of training that are kept: a GIF of a few seconds
 
@@ -42,6 +43,7 @@ class TrainingRows(NamedTuple):
     target: Floats  # (rows, outputs)
     evidence: float  # the rows that the likelihood stands for: the KL term is divided by this
     gate: Indices | None = None  # (inputs,): the input whose gate each one uses, if some share
+    weights: Floats | None = None  # (rows,): how often each is drawn, if not equally
 
 
 class Trained(NamedTuple):
@@ -83,7 +85,7 @@ def train(
     rates = recipe.learning_rate * (1 + np.cos(np.pi * progress * recipe.cosine_decay)) / 2
     warmth = np.minimum(1, progress / max(recipe.warm_up, 1e-9))
     kl_scales = warmth[:, None] / np.array([rows.evidence for rows in data], np.float32)
-    orders = [_epochs(len(rows.inputs), steps * recipe.architecture.batch_size, rng) for rows in data]
+    orders = [_epochs(rows, steps * recipe.architecture.batch_size, rng) for rows in data]
     gates = None if data[0].gate is None else np.array([rows.gate for rows in data])
     job = Job(
         Program(Layout.of(members[0]), recipe.architecture, likelihood),
@@ -134,8 +136,11 @@ def run_jobs(jobs: Sequence[Job], report: Report = quiet, places: int = 1) -> li
     ]
 
 
-def _epochs(rows: int, length: int, rng: np.random.Generator) -> Indices:
-    """`length` row numbers: one shuffle of all rows after another."""
+def _epochs(data: TrainingRows, length: int, rng: np.random.Generator) -> Indices:
+    """`length` row numbers: one shuffle of all rows after another, or one of rows as often as they weigh."""
+    if data.weights is not None:
+        return rng.permutation(resample(data.weights, length).astype(np.int32))
+    rows = len(data.inputs)
     repeats = np.tile(np.arange(rows, dtype=np.int32), (-(-length // rows), 1))
     return rng.permuted(repeats, axis=1).ravel()[:length]
 

@@ -23,7 +23,7 @@ from bayesieve.report.shapes import (
     reach_of,
     selected_shapes,
 )
-from bayesieve.summaries.display import STAND_INS, headline, readable
+from bayesieve.summaries.display import STAND_INS, closest, gap_findings, headline, readable
 from bayesieve.text import shown
 
 MOST_NAMED, PANELS_TOGETHER = 40, 6  # in the opening answer, and in one picture: a phone's screen of each
@@ -50,6 +50,9 @@ def write_report(
         findings=[_finding(group, points) for group in sets[:MOST_NAMED]],
         count=len(sets),
         kept=kept,
+        gaps=gap_findings(sieve)["variable"].tolist(),
+        closest=[(name, shown(q), why) for name, q, _, why in closest(sieve).itertuples(index=False)],
+        adaptive=results.tests.adaptive,
         has_rate=results.tested and sieve.rule == "test",
         stand_ins=STAND_INS if table["stand_in"].any() else "",
         table=sortable(_listed(table.head(MOST_LISTED), results.unit < 0)),
@@ -85,6 +88,7 @@ def _listed(table: pd.DataFrame, set_aside: Mask) -> pd.DataFrame:
             "q-value": table["q_value"].mask(table["q_value"] < 1e-300, 1e-300),
             "Set": table["set"].where(table["set"] != ""),
             "p-value": table["p_value"].mask(table["p_value"] < 1e-300, 1e-300),
+            "Gap q-value": table["gap_q_value"].clip(lower=1e-300),
             "Importance": table["importance"].round(4) + 0.0,
             "Effect": table["effect"],
             "95% interval": [

@@ -29,8 +29,8 @@ def best_columns(
     problem, basis = batches.problem(0), batches.basis(0)
     if len(problem.kept) == problem.columns:
         raise SieveError("Every column is kept, so a budget has nothing to choose from.")
-    rng, recipe = plan.rng, plan.recipe(problem.rows, len(problem.response))
-    fold = assign_folds(problem.response, basis.clusters, plan.members, rng)
+    rng, recipe = plan.rng, plan.recipe(problem.observations, len(problem.response))
+    fold = assign_folds(problem, basis.clusters, plan.members, rng)
     scores = scan_singles(basis, problem.response - problem.response.mean(axis=1, keepdims=True)) ** 2
     ranked = [*features_in(terms), *np.argsort(-scores.max(axis=(0, 2)), kind="stable")]
     columns = distinct(problem.column[ranked])

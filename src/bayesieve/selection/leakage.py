@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from bayesieve.selection.nuisance.column import column_strengths
+from bayesieve.selection.nuisance.column import TermFit
 from bayesieve.selection.nuisance.outcome import OutcomeModel
 from bayesieve.selection.search.basis import SOFT, shapes_of
-from bayesieve.selection.search.scan import scan_singles
 
 EXACT = 1e-5  # the share of the target's variance that is left: float32's rounding, with room
 MISTAKES = 0.001  # the share of held-out rows in the wrong class
@@ -21,10 +20,10 @@ def leaking_columns(model: OutcomeModel) -> list[int]:
         exact = np.mean(np.abs(target - problem.likelihood.mean(model.held_out)).max(axis=0) > 0.5) < MISTAKES
     else:
         # A column in the same order as the target is the target on another scale, such as its logarithm.
-        alike = np.abs(scan_singles(model.basis, shapes_of(target[:1])[SOFT])[SOFT, :, 0])
-        if alike.max() / np.sqrt(problem.rows) > 1 - EXACT:
+        alike = np.abs(model.basis.vectors @ shapes_of(target[:1])[SOFT, 0])[model.basis.index[SOFT]]
+        if alike.max() / problem.rows > 1 - EXACT:
             return [int(problem.column[alike.argmax()])]
-        exact = model.basis.projection(model.terms).residual(target[:1]).var() < EXACT * target[0].var()
-    strengths = column_strengths(model, model.terms, problem.response) if exact else {}
+        exact = model.basis.projection(model.terms).leaves(target[:1]).var() < EXACT * target[0].var()
+    strengths = TermFit(model, model.terms, problem.response).strengths if exact else {}
     columns = [column for column, value in strengths.items() if value > NEGLIGIBLE * max(strengths.values())]
     return sorted(columns) if len(columns) <= MOST_COLUMNS else []

@@ -2,102 +2,116 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial, reduce
-from itertools import chain, islice, product
-from operator import call, methodcaller
-from typing import Any
+from itertools import chain, product
 
 import numpy as np
 from numpy.random import Generator
 
-from bayesieve.arrays import Floats
-from bayesieve.network.training import Report, quiet
+from bayesieve.arrays import Floats, Mask
+from bayesieve.network.training import Report
+from bayesieve.selection.nuisance.gaps import Imputations
 from bayesieve.selection.nuisance.neighbourhoods import with_neighbourhoods
 from bayesieve.selection.nuisance.outcome import OutcomeModel
-from bayesieve.selection.problem import Problem
 from bayesieve.selection.results import PROMISING_LEVEL, TestResults
 from bayesieve.selection.search.basis import Term, features_in
 from bayesieve.selection.sets.stand_ins import SIZES, find_set
 from bayesieve.selection.testing.combining import Combiner
-from bayesieve.selection.testing.conditional import ConditionalTest, conditional_test, with_column_networks
+from bayesieve.selection.testing.conditional import conditional_test, testable, with_column_networks
+from bayesieve.selection.testing.pooling import Tests, run_jobs, with_batch, with_imputations
 from bayesieve.stats.multiplicity import q_values
 from bayesieve.stats.reductions import distinct, pooled
-from bayesieve.threads import MOST_THREADS, each
 
 SET_LEVEL = 0.1  # sets are formed, once, as finely as this false discovery rate, the default, allows
 SCREEN_LEVEL, NULLS_TESTED = 0.1, 10  # in one batch such a p-value earns a test, for so many null columns
-THREADED_ROWS = 2500  # from here NumPy's part in a test outweighs Python's
-AT_ONCE = MOST_THREADS  # tests between two reports of progress
 TESTING_SHARE = 0.7  # of the progress bar; the rest is for sets
 
-# The outcome's model on each batch after the first, with all curves or with those that some terms need.
-Later = Callable[[list[Term] | None], Iterator[OutcomeModel]]
-Tests = dict[int, ConditionalTest]  # by column
+# Each batch after the first, with all curves or with those that some terms need.
+Later = Callable[[list[Term] | None], Iterator[Imputations]]
 
 
 def run_tests(
-    first: OutcomeModel, later: Later, count: int, left_out: Floats, rng: Generator, report: Report
+    recorded: OutcomeModel,
+    imputations: Imputations,
+    later: Later,
+    count: int,
+    left_out: Floats,
+    rng: Generator,
+    report: Report,
 ) -> TestResults:
-    """There are `count` batches. `left_out` has p-values for the columns that they lack."""
-    problem = first.problem
-    screen = reduce(pooled, map(methodcaller("screen", count), chain([first], later(None))))
-    p_values = np.minimum(screen.p_values(problem), left_out)
-    p_values[list(problem.untested)] = np.nan
-    features = distinct(features_in(first.terms), first.used_by_networks(first.basis.features))
-    used = [c for c in distinct(problem.column[features]).tolist() if c not in problem.untested]
-    promising = q_values(p_values) <= PROMISING_LEVEL
-    if count == 1:
-        promising |= p_values <= min(SCREEN_LEVEL, NULLS_TESTED / problem.columns)
-    inside = np.isin(np.arange(problem.columns), problem.column)
-    p_values[promising & ~inside] = 1  # only its conditional test may select a column
-    columns = distinct(used, np.flatnonzero(promising & inside))
+    """There are `count` batches. `left_out` has p-values for the columns that they lack.
 
-    views = zip(with_neighbourhoods(first, columns), columns.tolist(), strict=True)
-    jobs = (partial(conditional_test, view, [column], more_to_come=count > 1) for view, column in views)
-    tests = _run(jobs, columns.tolist(), problem, rng, lambda done: report(TESTING_SHARE * done / count))
-    p_values[columns] = Combiner.of(problem, tests.values()).together(tests.values())
-    promising = q_values(p_values) <= PROMISING_LEVEL
-    leading = {c: test for c, test in tests.items() if promising[c] or (count > 1 and test.is_open)}
-    tests |= with_column_networks(first, leading, rng)
+    The test of a column's values is kept under its number, and that of its gaps under the complement.
+    """
+    first, problem = imputations.first, recorded.problem
+    screen = reduce(pooled, (batch.first.screen(count) for batch in chain([imputations], later(None))))
+    p_values = np.minimum(screen.p_values(problem, ~problem.marks), left_out)
+    gap_p_values = screen.p_values(problem, problem.marks)
+    gap_p_values[np.setdiff1d(np.arange(problem.columns), problem.column[problem.marks])] = np.nan
+    p_values[list(problem.untested)] = gap_p_values[list(problem.untested)] = np.nan
+
+    features = distinct(features_in(first.terms), first.used_by_networks(first.basis.features))
+    used = distinct(problem.column[features]).tolist()
+    used = [column for column in used if column not in problem.untested and testable(problem, column)]
+    promising = np.flatnonzero(_promising(p_values, count))
+    p_values[promising] = 1  # only its conditional test may select a column
+    columns = distinct(used, [column for column in promising.tolist() if testable(problem, column)])
+    for column, p_value in first.sites.p_values.items() if first.sites else ():
+        p_values[column] = np.nan if column in problem.untested else p_value
+    gaps = np.flatnonzero(_promising(gap_p_values, count))
+
+    keys = np.r_[columns, ~gaps].tolist()
+    views = zip(with_neighbourhoods(first, np.r_[columns, gaps]), keys, strict=True)
+    jobs = (
+        partial(conditional_test, v, [max(k, ~k)], more_to_come=count > 1, of_gaps=k < 0) for v, k in views
+    )
+    tests = run_jobs(jobs, keys, problem.rows, rng, lambda done: report(TESTING_SHARE * done / count))
+    own = [tests[column] for column in columns]
+    p_values[columns] = Combiner.of(problem, own).together(own)
+    hopeful = q_values(p_values) <= PROMISING_LEVEL
+    leading = {c: tests[c] for c in columns.tolist() if hopeful[c] or (count > 1 and tests[c].is_open)}
+    tests = with_imputations(tests | with_column_networks(first, leading, rng), imputations, rng, count > 1)
 
     batches = later(first.terms + [term for test in tests.values() for term in test.needs])
     for done in range(2, count + 1):
-        if waiting := [column for column, test in tests.items() if test.is_open]:
-            model = next(batches)
-            tests |= _run((partial(tests[c].with_batch, model) for c in waiting), waiting, model.problem, rng)
-            del model  # or two batches' bases would be held at once
+        if waiting := {key: test for key, test in tests.items() if test.is_open}:
+            tests |= with_batch(waiting, next(batches), rng)
             report(TESTING_SHARE * done / count)
 
-    combiner, results = Combiner.of(problem, tests.values()), TestResults.of(p_values)
-    results.p_values[columns] = combiner.together(tests.values())
-    results.importance[columns] = [test.importance for test in tests.values()]
-    _add_sets(results, first, combiner, {column: tests[column] for column in used}, rng)
+    own, results = [tests[column] for column in columns], TestResults.of(p_values, gap_p_values)
+    combiner = Combiner.of(problem, own)
+    results.p_values[columns] = combiner.together(own)
+    results.gap_p_values[gaps] = [tests[key].statistics.p_values[0].values[0] for key in keys if key < 0]
+    for key in reversed(keys):
+        results.importance[max(key, ~key)] = tests[key].importance(recorded, rng)
+    results.unexplained[columns] = [test.unexplained for test in own]
+    results.rows_used[columns] = [test.rows(problem).mean() for test in own]
+    _add_sets(results, recorded, imputations, combiner, {column: tests[column] for column in used}, rng)
     return results
 
 
-def _run(
-    jobs: Iterator[Callable[..., Any]], keys: list[int], on: Problem, rng: Generator, report: Report = quiet
-) -> Tests:
-    """Each column has its own generator, so that the number of threads changes nothing."""
-    generators, tests = map(np.random.default_rng, rng.integers(2**63, size=len(keys))), []
-    while some := list(islice(jobs, AT_ONCE)):
-        tests += each(call, some, islice(generators, len(some)), threaded=on.rows >= THREADED_ROWS)
-        report(len(tests) / len(keys))
-    return dict(zip(keys, tests, strict=True))
+def _promising(p_values: Floats, batches: int) -> Mask:
+    level = min(SCREEN_LEVEL, NULLS_TESTED / len(p_values)) if batches == 1 else 0
+    return (q_values(p_values) <= PROMISING_LEVEL) | (p_values <= level)
 
 
 def _add_sets(
-    results: TestResults, model: OutcomeModel, combiner: Combiner, singles: Tests, rng: Generator
+    results: TestResults,
+    recorded: OutcomeModel,
+    imputations: Imputations,
+    combiner: Combiner,
+    singles: Tests,
+    rng: Generator,
 ) -> None:
-    problem = model.problem
+    problem = recorded.problem
     taken = {*np.flatnonzero(results.q_values <= SET_LEVEL).tolist(), *problem.untested}
     for sizes, single in product(SIZES, singles.values()):
         discoveries = len(set(results.leader[list(taken)])) - len(problem.untested)
         # Benjamini and Hochberg's bar, if this set and one more were found.
         bar = SET_LEVEL * (discoveries + 2) / (problem.columns - len(problem.untested))
-        if found := find_set(model, combiner, single, sizes, taken, bar, rng):
+        if found := find_set(imputations, combiner, single, sizes, taken, bar, rng):
             test, p_value = found
             results.p_values[test.columns], results.leader[test.columns] = p_value, test.columns[0]
-            results.importance[test.columns] = test.importance
+            results.importance[test.columns] = test.importance(recorded, rng)
             taken.update(test.columns)
             if test.sparse:
                 results.sparse.append(test.columns[0])

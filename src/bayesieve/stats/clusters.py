@@ -39,6 +39,43 @@ class Clusters:
         centred = (vector - vector.mean())[None]
         return max(float(np.sum(self.sums(centred) ** 2) / (np.sum(centred**2) + 1e-300)), 1.0)
 
+    @cached_property
+    def firsts(self) -> Indices:
+        """Each cluster's first row."""
+        return np.unique(self.labels, return_index=True)[1]
+
+    @property
+    def effective_count(self) -> float:
+        """The clusters of one size that these are worth."""
+        return float(len(self.labels) ** 2 / np.sum(self.sizes.astype(float) ** 2))
+
+    def holds(self, finer: "Clusters") -> bool:
+        """Whether each of the finer clusters lies within one of these, which are fewer."""
+        nested = np.array_equal(self.labels[finer.firsts][finer.labels], self.labels)
+        return nested and len(self.sizes) < len(finer.sizes)
+
+    def nests_with(self, other: "Clusters") -> bool:
+        return self.holds(other) or np.array_equal(other.labels[self.firsts][self.labels], other.labels)
+
+    def of_others(self, vectors: Floats) -> Floats:
+        """For each row, the mean of its cluster's other rows, less that of all; 0 if it is alone."""
+        centred = vectors - vectors.mean(axis=1, keepdims=True)
+        return (self.sums(centred)[:, self.labels] - centred) / np.maximum(self.sizes - 1, 1)[self.labels]
+
+    def share_within(self, vectors: Floats) -> Floats:
+        """Each vector's share of its variation that is left without the clusters' means."""
+        centred = vectors - vectors.mean(axis=1, keepdims=True, dtype=float)
+        between = (self.sums(centred) ** 2 / self.sizes).sum(axis=1) / ((centred**2).sum(axis=1) + 1e-300)
+        return 1 - between
+
+    def dependence(self, residuals: Floats) -> tuple[Floats, Floats]:
+        """For each residual, a z-score for the products of rows in one cluster, and their correlation."""
+        squares = residuals**2
+        products = (self.sums(residuals) ** 2).sum(axis=1) - squares.sum(axis=1)
+        variance = 2 * np.maximum((self.sums(squares) ** 2).sum(axis=1) - (squares**2).sum(axis=1), 0)
+        pairs = np.sum(self.sizes * (self.sizes - 1.0))
+        return products / np.sqrt(variance + 1e-30), products / (pairs * squares.mean(axis=1) + 1e-30)
+
     def on(self, rows: Mask | Indices | slice) -> "Clusters":
         present, labels = np.unique(self.labels[rows], return_inverse=True)
         return Clusters(labels, self.serial, None if self.bins is None else self.bins[present])

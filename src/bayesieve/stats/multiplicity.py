@@ -5,6 +5,10 @@ from scipy.special import chdtrc
 
 from bayesieve.arrays import Floats
 
+# A low cut keeps the estimate safe when p-values are correlated (Blanchard and Roquain 2009).
+NULL_FROM = 0.1
+MARGIN = 1.05  # on that estimate, since p-values are only asymptotic and then have no other slack
+
 
 def q_values(p_values: Floats) -> Floats:
     """Benjamini-Hochberg: the lowest level at which each hypothesis is rejected. NaN is no hypothesis."""
@@ -13,6 +17,17 @@ def q_values(p_values: Floats) -> Floats:
     result = np.full(len(p_values), np.nan)
     result[order] = np.minimum(np.minimum.accumulate(ratios), 1)
     return result
+
+
+def adaptive_q_values(p_values: Floats) -> Floats:
+    """The same with an estimate of the share of nulls, from the p-values above `NULL_FROM` (Storey 2002).
+
+    As in Storey, Taylor and Siegmund (2004), one is added to their count, and they get no discount.
+    No q-value falls below its p-value.
+    """
+    tested = int(np.count_nonzero(~np.isnan(p_values)))
+    nulls = MARGIN * (np.count_nonzero(p_values > NULL_FROM) + 1) / (1 - NULL_FROM) / max(tested, 1)
+    return np.maximum(q_values(np.where(p_values > NULL_FROM, 1, min(float(nulls), 1)) * p_values), p_values)
 
 
 def simes(p_values: Floats, weights: Floats | None = None) -> Floats:
@@ -31,14 +46,14 @@ def fisher(p_values: list[float]) -> float:
     return float(chdtrc(2 * len(p_values), -2 * np.log(np.maximum(p_values, 1e-300)).sum()))
 
 
-def learned_weights(p_values: Floats, hypotheses: int) -> Floats:
+def learned_weights(p_values: Floats, prior: Floats, hypotheses: int) -> Floats:
     """Weights for each row's components, from the components that reveal the *other* rows' effects.
 
     `p_values` is (rows, components). Leaving a row out of its own weights keeps its null intact.
     """
     # 1/p stands in for a Bayes factor. The floor stops overwhelming evidence from picking one winner.
     evidence = 1 / np.maximum(p_values, 1e-12)
-    weights = np.full(p_values.shape, prior := 1 / p_values.shape[1])  # equal ones count as one row
+    weights = np.broadcast_to(prior / prior.sum(), p_values.shape)
     for _ in range(8):  # EM steps
         support = weights * evidence
         shares = support / (support.sum(axis=1, keepdims=True) + hypotheses)

@@ -1,11 +1,13 @@
 """Least squares by orthonormal bases."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from bayesieve.arrays import Floats, Indices
+from bayesieve.stats.clusters import Clusters
 
 COLLINEAR = 1e-6  # a vector with less of its squared length left lies in the span, as far as float32 can say
 
@@ -35,24 +37,51 @@ def orthonormalise(vectors: Floats, reference: Floats) -> tuple[Floats, Indices]
 class Projection:
     """The projection on some regressors, each multiplied by `scale` as in weighted least squares."""
 
-    orthonormal: Floats  # (directions, rows)
-    scale: Floats
+    orthonormal: Floats  # (directions, rows); the first is the constant, or zeros if units are absorbed
+    scale: Floats  # has the root of the frequency in it
+    frequency: Floats | None = None  # the observations that each row stands for
+    absorbed: Clusters | None = None  # units that each have a constant of their own: fixed effects
 
     @classmethod
-    def of(cls, regressors: Floats, scale: Floats | None = None) -> "Projection":
+    def of(
+        cls,
+        regressors: Floats,
+        scale: Floats | None = None,
+        frequency: Floats | None = None,
+        absorbed: Clusters | None = None,
+    ) -> "Projection":
         """On a constant and these regressors, of which there may be none."""
         scale = np.ones(regressors.shape[1]) if scale is None else scale
-        return cls(scale[None] / np.linalg.norm(scale), scale).extended(regressors)
+        scale = scale if frequency is None else scale * np.sqrt(frequency)
+        constant = scale[None] / np.linalg.norm(scale) * (absorbed is None)
+        return cls(constant, scale, frequency, absorbed).extended(regressors)
+
+    @property
+    def observations(self) -> int:
+        """Less those that the absorbed units use up."""
+        count = len(self.scale) if self.frequency is None else int(self.frequency.sum())
+        return count - (0 if self.absorbed is None else len(self.absorbed.sizes) - 1)
 
     @property
     def spare(self) -> int:
         """Residual degrees of freedom."""
-        return self.orthonormal.shape[1] - self.orthonormal.shape[0]
+        return self.observations - len(self.orthonormal)
+
+    def within(self, vectors: Floats) -> Floats:
+        """What the absorbed units leave of vectors that already carry the scale."""
+        if self.absorbed is None:
+            return vectors
+        means = self.absorbed.sums(vectors * self._unit_constants)
+        return vectors - means[:, self.absorbed.labels] * self._unit_constants
 
     def residual(self, vectors: Floats) -> Floats:
         """What is left of vectors that already carry the scale."""
         inside = (vectors @ self.orthonormal.T) @ self.orthonormal
-        return np.subtract(vectors, inside, out=inside)
+        return np.subtract(self.within(vectors), inside, out=inside)
+
+    def leaves(self, vectors: Floats) -> Floats:
+        """The same for vectors without the scale, and on their own."""
+        return self.residual(vectors * self.scale) / self.scale
 
     def directions(self, regressors: Floats) -> tuple[Floats, Indices]:
         """Orthonormal directions that the regressors add, in order, and which regressors gave one."""
@@ -62,15 +91,25 @@ class Projection:
     def extended(self, regressors: Floats) -> "Projection":
         if len(regressors) == 0:
             return self
-        return Projection(np.concatenate([self.orthonormal, self.directions(regressors)[0]]), self.scale)
+        return replace(self, orthonormal=np.concatenate([self.orthonormal, self.directions(regressors)[0]]))
 
     def reweighted(self, scale: Floats) -> "Projection":
-        if np.array_equal(scale, self.scale):
+        if self.frequency is None and np.array_equal(scale, self.scale):
             return self
-        return Projection.of(self.orthonormal[1:] / self.scale, scale)
+        return Projection.of(self.orthonormal[1:] / self.scale, scale, self.frequency, self.absorbed)
 
     def leverage(self) -> Floats:
-        return np.einsum("ij,ij->j", self.orthonormal, self.orthonormal)
+        """Of one observation in each row."""
+        leverage = np.einsum("ij,ij->j", self.orthonormal, self.orthonormal)
+        leverage += 0 if self.absorbed is None else self._unit_constants**2
+        return leverage if self.frequency is None else leverage / self.frequency
+
+    @cached_property
+    def _unit_constants(self) -> Floats:
+        """Each unit's constant, of length 1, all in one vector."""
+        assert self.absorbed is not None
+        lengths = np.sqrt(np.bincount(self.absorbed.labels, self.scale**2) + 1e-300)
+        return self.scale / lengths[self.absorbed.labels]
 
 
 def in_place(directions: Floats, kept: Indices, count: int) -> Floats:

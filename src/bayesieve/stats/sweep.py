@@ -19,9 +19,9 @@ class CrossProducts(NamedTuple):
 
     @classmethod
     def of(cls, projection: Projection, scaled: Floats, targets: Floats) -> "CrossProducts":
-        inside, gram = scaled @ projection.orthonormal.T, scaled @ scaled.T
-        cross, left = scaled @ targets.T, squared_norms(targets)
-        return cls(gram - inside @ inside.T, cross, left, np.diag(gram), projection.spare)
+        inside, within = scaled @ projection.orthonormal.T, projection.within(scaled)
+        gram, cross = within @ within.T - inside @ inside.T, scaled @ targets.T
+        return cls(gram, cross, squared_norms(targets), squared_norms(scaled), projection.spare)
 
 
 def sweep(products: CrossProducts, bars: Floats, room: int) -> tuple[list[int], float]:

@@ -26,3 +26,8 @@ def heavy_tailed_score(z: Floats, skewness: Floats, kurtosis: Floats) -> Floats:
     far = np.abs(root) > 0.1
     root = np.where(far, root, 1.0)
     return np.where(far, root + np.log(np.where(far, wald, 1.0) / root) / root, z)
+
+
+def normal_score(t: Floats, freedom: Floats | float) -> Floats:
+    """The normal score with the tail of Student's t, by Wallace's (1959) formula, which never underflows."""
+    return np.sqrt(freedom * np.log1p(t * t / freedom)) * (8 * freedom + 1) / (8 * freedom + 3)

@@ -16,7 +16,7 @@ from bayesieve.errors import SieveError
 from bayesieve.io.writing import write_atomically
 
 MAGIC = b"\x89SIEVE\r\n"
-FORMAT_VERSION = 1  # rises with any change to what is stored
+FORMAT_VERSION = 2  # rises with any change to what is stored
 HEADER = struct.Struct("<8sHI")  # the magic, the version, and the CRC-32 of the rest
 MOST_BYTES = 2**29  # of a file, and of its content once inflated
 MOST_EXPANSION, SMALL_CONTENT = 100, 2**25  # content may be so many times the file, or so many bytes: no bomb

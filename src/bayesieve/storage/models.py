@@ -13,6 +13,7 @@ from bayesieve.families.base import Family
 from bayesieve.predictor import Columns
 from bayesieve.storage import container
 from bayesieve.storage.container import Arrays, Document
+from bayesieve.storage.migrations import migrated
 from bayesieve.storage.schema import FAMILIES, decode, encode
 from bayesieve.summaries.results import FittedSieve
 
@@ -43,11 +44,10 @@ def to_document(model: Fitted, parameters: dict[str, Any], reading: dict[str, An
 
 
 def from_document(document: Document) -> Stored:
-    number, content, arrays = document
-    container.check_version(number, "This model")
+    container.check_version(document[0], "This model")
+    content, arrays = migrated(document)
     if content["kind"] == "checkpoint":
         raise SieveError("it is a checkpoint of training, not a model")
-    arrays = dict(arrays)
     state = {name: decode(value, arrays) for name, value in content.items()}
     if state["kind"] == "compressed":
         return Stored(state["model"], {}, dict(state["reading"]))

@@ -1,4 +1,4 @@
-"""Model format 1: every stored name, and what it is read into. docs/format.md describes the file.
+"""Model format 2: every stored name, and what it is read into. docs/format.md describes the file.
 
 The strings here are the format, and never change. After a rename in the code, write `stored=attribute`.
 """
@@ -20,8 +20,9 @@ from bayesieve.encoding.pixels import Pixels
 from bayesieve.families.classes import Bernoulli, Categorical, Classes
 from bayesieve.families.continuous import Continuous, Gaussian
 from bayesieve.families.counts import Counts, NegativeBinomial
+from bayesieve.families.hazards import Cox
 from bayesieve.families.held_out import HeldOut
-from bayesieve.families.survival import Cox, Survival
+from bayesieve.families.survival import Survival
 from bayesieve.families.transforms import TargetTransform
 from bayesieve.network.pruned import PrunedNetwork, Trace
 from bayesieve.predictor import Columns
@@ -73,11 +74,14 @@ RECORDS = {
         "names unit labels findings=tests votes=gate_counts given tested effects interactions stretches "
         "portrait=plots",
     ),
-    "findings": Record(TestResults, "p_values importance leader sparse"),
+    "findings": Record(
+        TestResults, "p_values importance leader sparse gap_p_values unexplained rows_used adaptive"
+    ),
     "votes": Record(GateCounts, "gate round_off"),
     "portrait": Record(
         PlotSummaries,
-        "rows block clusters targets outputs shapes density_units densities held_out trace inputs",
+        "rows block clusters targets outputs shapes density_units densities held_out trace inputs "
+        "imputations weighted",
     ),
     "shape": Record(Shape, "unit name kind axis band levels"),
     "held-out": Record(HeldOut, "axes predicted observed counts calibration quantity score_name score"),
@@ -88,7 +92,7 @@ FAMILIES = {
     "regressor": Record(Continuous, "likelihood warps=transforms residuals flat"),
     "classifier": Record(Classes, "likelihood classes"),
     "counts": Record(Counts, "likelihood unit"),
-    "survival": Record(Survival, "likelihood times cumulative_hazard"),
+    "survival": Record(Survival, "likelihood times cumulative_hazard trend"),
 }
 # Values that JSON lacks, from what is stored for them.
 CONTAINERS: dict[str, Callable[[Any], Any]] = {

@@ -62,9 +62,14 @@ class SieveMethod:
     settings: dict[str, Any] = field(default_factory=dict)
 
     def fit(self, data: Replicate, seed: int) -> Sieve:
-        settings: dict[str, Any] = {"random_state": seed, "curves": data.curves} | self.settings
+        settings: dict[str, Any] = {
+            "random_state": seed,
+            "curves": data.curves,
+            "gaps_as_value": data.gaps_as_value,
+        }
         extras = {} if data.exposure is None else {"exposure": data.exposure}
-        return sieve_for(data.outcome, data.y)(**settings).fit(data.X, data.y, cluster=data.cluster, **extras)
+        sieve = sieve_for(data.outcome, data.y)(**settings | self.settings)
+        return sieve.fit(data.X, data.y, data.weight, data.cluster, frequency=data.frequency, **extras)
 
     def __call__(self, data: Replicate, seed: int, levels: Sequence[float]) -> list[Answer]:
         sieve = self.fit(data, seed)

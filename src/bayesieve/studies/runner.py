@@ -75,7 +75,8 @@ def run_study(
     tasks = {}
     for (name, draw), size in product(draws.items(), dict.fromkeys(rows)):
         first = simulate(draw, np.random.SeedSequence(seed, spawn_key=(0,)), size)
-        parts = first.X, pd.DataFrame(first.y)
+        extras = first.exposure, first.cluster, first.weight, first.frequency, first.gaps_as_value
+        parts = [pd.DataFrame(part) for part in (first.X, first.y, *extras) if part is not None]
         data_print = [pd.util.hash_pandas_object(part).to_numpy().sum() for part in parts]
         places = int(np.clip(CELLS_TOGETHER // first.X.size, 1, MOST_TOGETHER)) if on_accelerator() else 1
         for label, method in runs.items():
@@ -95,7 +96,15 @@ def run_study(
                 done += len(results)
                 if progress is not None:
                     progress("Replicates", done / len(tasks))
-        return pd.DataFrame([record for key in tasks for record in finished.get(key) or ()])
+        table = pd.DataFrame(
+            [record | {"cell": key.partition("/")[0]} for key in tasks for record in finished.get(key) or ()]
+        )
+    if table.empty:
+        return table
+    # A scenario may draw its size anew for each replicate; they are one cell all the same.
+    return table.assign(rows=table.groupby("cell")["rows"].transform("mean").round().astype(int)).drop(
+        columns="cell"
+    )
 
 
 def _groups(keys: list[str], tasks: dict[str, _Task], workers: int) -> list[dict[str, _Task]]:

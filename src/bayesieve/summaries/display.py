@@ -3,11 +3,20 @@
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bayesieve.text import printable, shown
 
 STAND_INS = "Columns with the same set number cannot be told apart: at least one of them matters."
+GAPS = (
+    "Whether these columns are empty matters, though their values were not selected. If an empty cell means "
+    '"has none", declare it with gaps_as_value (--gaps-as-value).'
+)
+CLOSEST = "These came closest:"
+MOST_CLOSEST, NOT_CLOSE = 3, 0.5  # columns to name, and a p-value that half of all null columns beat
+HINDERED = 0.7  # with less of its variance to itself, or of the rows, a column loses a sixth of its z-score
+CUSTOMARY = 0.05  # the level at which a reader would judge one column alone
 NOTEBOOK_ROWS = 30  # about a screen
 
 
@@ -45,12 +54,53 @@ def chosen(sieve: Any) -> tuple[pd.DataFrame, bool]:
     return brief, bool(table["stand_in"].any())
 
 
+def gap_findings(sieve: Any) -> pd.DataFrame:
+    """The columns that pass on their gaps alone, at the sieve's level."""
+    table = sieve.results_.sort_values("gap_q_value")
+    passes = (table["gap_q_value"] <= sieve.fdr) & ~table["selected"] & (sieve.rule == "test")
+    return table.loc[passes, ["variable", "gap_q_value"]]
+
+
+def closest(sieve: Any) -> pd.DataFrame:
+    """If the test selects nothing, the columns with the most evidence, and what held each back."""
+    results = sieve._fitted().results
+    tests, rows = results.tests, []
+    units = np.argsort(tests.p_values)[
+        : MOST_CLOSEST * (sieve.rule == "test" and not (tests.q_values <= sieve.fdr).any())
+    ]
+    for unit in units[tests.p_values[units] < NOT_CLOSE]:
+        own, used, p = tests.unexplained[unit], tests.rows_used[unit], tests.p_values[unit]
+        count = np.count_nonzero(~np.isnan(tests.p_values))
+        reasons = {
+            f"would pass alone, but is one of {count:,} columns": p < CUSTOMARY and count > 1,
+            f"the other columns predict {1 - own:.0%} of it": own < HINDERED,
+            f"gaps leave {used:.0%} of the rows": used < HINDERED,
+        }
+        why = "; ".join(reason for reason, holds in reasons.items() if holds)
+        rows.append(
+            (results.labels[unit], tests.q_values[unit], p, why or "any effect is too weak for these rows")
+        )
+    return pd.DataFrame(rows, columns=["variable", "q_value", "p_value", "why"])
+
+
+def asides(sieve: Any) -> dict[str, pd.DataFrame]:
+    """What else a reader should see beside the selected columns, each under its sentence."""
+    return {
+        text: table for text, table in ((GAPS, gap_findings(sieve)), (CLOSEST, closest(sieve))) if len(table)
+    }
+
+
 def as_html(sieve: Any) -> str:
     table, stand_ins = chosen(sieve)
     more = [f"results_ has the other {len(table) - NOTEBOOK_ROWS:,}."] * (len(table) > NOTEBOOK_ROWS)
     said = [*more, *[STAND_INS] * stand_ins, *sieve.notes_]
     notes = "".join(f"<p>{escape(printable(note))}</p>" for note in said)
-    rows = table.head(NOTEBOOK_ROWS).map(shown).to_html(index=False, border=0) if len(table) else ""
+    rows = _html_table(table) if len(table) else ""
+    rows += "".join(f"<p>{escape(text)}</p>{_html_table(aside)}" for text, aside in asides(sieve).items())
     # Notebooks would typeset whatever stands between two dollar signs, unless each is an element of its own.
     text = f"<p><b>{type(sieve).__name__}</b>: {headline(sieve)}</p>{rows}{notes}"
     return f'<div class="tex2jax_ignore mathjax_ignore">{text.replace("$", "<span>$</span>")}</div>'
+
+
+def _html_table(table: pd.DataFrame) -> str:
+    return table.head(NOTEBOOK_ROWS).map(shown).to_html(index=False, border=0)

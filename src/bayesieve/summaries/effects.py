@@ -42,7 +42,7 @@ class PartialDependence:
     def effects(self, columns: int) -> Floats:
         """Each column's effect with the ends of its interval, (3, columns); NaN where it has no meaning."""
         sample, effects = self.on(EFFECT_ROWS), np.full((3, columns), np.nan)
-        for part in self.parts if len(self.networks[0].biases[-1]) == 1 else ():
+        for part in self.parts if len(self.predict(self.networks[0](sample.inputs[0]))) == 1 else ():
             if (ends := part.coder.ends()) is not None:
                 means = sample.means(part.numbers, ends)[:, 0]
                 effects[:, part.places[0]] = with_interval(means[:, 1] - means[:, 0])

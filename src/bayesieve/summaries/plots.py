@@ -38,6 +38,8 @@ class PlotSummaries:
     held_out: HeldOut
     trace: Trace
     inputs: list[str]  # a name for each of the trace's features
+    imputations: int  # on which the columns were tested; 0 without gaps
+    weighted: bool  # by sampling weights
 
 
 def densities_of(encoder: Encoder, whole: Problem, rows: slice, notable: Indices) -> tuple[Indices, Floats]:
@@ -50,7 +52,7 @@ def densities_of(encoder: Encoder, whole: Problem, rows: slice, notable: Indices
     densities = np.zeros((len(units), len(DENSITY_EDGES) - 1), np.float32)
     for density, unit in zip(densities, units, strict=True):
         values = whole.values[numeric[unit][0], rows][0] * numeric[unit][1]
-        values = values[~whole.missing[unit][rows]] if unit in whole.missing else values
+        values = values[whole.filled(unit)[rows]]
         density[:] = np.histogram(values, DENSITY_EDGES)[0] / max(len(values), 1) / np.diff(DENSITY_EDGES)
     varied = np.count_nonzero(densities, axis=1) > 3  # two or three values have no density
     return np.array(units, int)[varied], densities[varied]

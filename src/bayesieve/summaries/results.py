@@ -51,6 +51,7 @@ class Results:
                 "importance": spread(tests.importance, 0.0),
                 "set": spread(sets, np.array(self.names, object)),
                 **dict(zip(("effect", "effect_low", "effect_high"), self.effects, strict=True)),
+                "gap_q_value": spread(tests.gap_q_values, np.nan),
             }
         )
 

@@ -46,7 +46,12 @@ def select(
     group: Names = (),
     curve: Names = (),
     keep: Names = (),
-    cluster: str | None = None,
+    gaps_as_value: Names = (),
+    weight: str | None = None,
+    sampled: Flag = False,
+    frequency: str | None = None,
+    cluster: Names = (),
+    units: Annotated[bool, Parameter(show_default=False)] = True,
     blocks: int | None = None,
     budget: Count | None = None,
     rule: Literal["test", "gate", "round-off"] = "test",
@@ -71,7 +76,12 @@ def select(
         group: NAME=PATTERN: columns that share one gate and one test. Repeat to add columns or groups.
         curve: NAME=PATTERN: the columns of a covariate measured along a grid.
         keep: A column that is always adjusted for, and never tested. Repeat for more.
-        cluster: The column that says which rows belong to one subject.
+        gaps_as_value: A column in which empty is a value, such as "has none". Repeat, or use a pattern.
+        weight: The column of sampling or class weights.
+        sampled: Confirm that weights which look like counts are sampling weights.
+        frequency: The column that says how many identical observations each row stands for.
+        cluster: The column that says which rows belong to one subject. Repeat to combine several.
+        units: Look for a column that names sites or subjects, and allow for them. On unless --no-units.
         blocks: Rows to a block of neighbours in time; 0 takes rows to be independent. Found out unless given.
         budget: Select the best so many columns instead of testing.
         rule: How to select. Only "test" promises an error rate.
@@ -99,12 +109,21 @@ def select(
             keep=keep,
             budget=budget,
             blocks=blocks,
+            gaps_as_value=gaps_as_value,
+            units=units,
             prior=prior,
             gates=gates,
             random_state=seed,
             progress=progress,
         )
-        sieve.fit(task.X, task.y, cluster=cluster, **task.extras)
+        sieve.fit(
+            task.X,
+            task.y,
+            weight,
+            cluster or None,
+            frequency=frequency or (1 if sampled else None),
+            **task.extras,
+        )
     for note in sieve.notes_:
         say(note)
     if out:

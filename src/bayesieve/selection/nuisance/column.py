@@ -1,9 +1,11 @@
 """The model of a column given the others: the second half of double selection."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.special import chdtri
 
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.selection.nuisance.base import NuisanceModel
@@ -17,16 +19,20 @@ from bayesieve.selection.search.basis import (
     features_in,
     shapes_of,
     term_features,
+    terms_within,
 )
 from bayesieve.selection.search.forward import Search, Thresholds, forward_select
+from bayesieve.stats.clusters import Clusters
 from bayesieve.stats.projection import Projection, squared_norms
 
 MOST_BENT = 8  # features of a group or curve that get curves: each adds degrees of freedom to the test
 # A term that enters by chance costs a row and no validity, so a line may for every 400 rows, with fewer
 # curves and products. Past 4,000 rows that number falls: so weak a term biases too little to repay its time.
 ROWS_PER_LINE, TIME_ALLOWANCE, CHANCE_SHARES = 400, 40_000, np.array([1, 1 / 4, 1 / 16])
+FEWEST_LINES = 1.5  # by chance, however few the rows: there a weak neighbour that is left out biases most
 ROWS_PER_TERM, MOST_TERMS, SCANS = 5, 150, 3  # ceilings that leave the residual its degrees of freedom
 PREDICTABLE = 0.9  # a feature with less of its variance left has curves that its prediction predicts too
+LINK_LEVEL = 0.001  # that a curve of that prediction is adjusted for in vain
 LEADING, DECIDING = 4, 3  # of its predictors: that go before the outcome's terms; that say if odds curve
 COMMON = 30  # rows that a 0/1 feature needs on each side before curves of its prediction are fitted
 
@@ -42,6 +48,7 @@ class ColumnModel:
     noise: Floats  # (hidden, rows)
     curves: Floats  # (shapes × bent, rows): the tested features' further shapes
     bent: int  # how many of them have curves
+    clusters: Clusters | None  # that count as one observation each in its test
 
     @property
     def unexplained(self) -> float:
@@ -65,23 +72,31 @@ def model_column(
     """
     problem, basis = outcome_model.problem, outcome_model.basis
     hidden = np.r_[tested, np.setdiff1d(problem.features_of(columns), tested)]
-    others = np.ones(basis.features, bool)
+    others = problem.adjusters.copy()
     if sparse:
-        others = np.isin(np.arange(basis.features), features_in(outcome_model.terms))
+        others &= np.isin(np.arange(basis.features), features_in(outcome_model.terms))
     others[hidden] = False
-    terms = [term for term in outcome_model.terms if others[list(term_features(term))].all()]
-    terms = terms if known is None else known
+    terms = terms_within(outcome_model.terms, others) if known is None else known
+    absorbed, clusters = (
+        outcome_model.sites.for_column(basis.lines[tested]) if outcome_model.sites else (None, None)
+    )
     learnt = [learner.regressors(problem, hidden) for learner in (outcome_model.factors, *learners)]
-    projection = Projection.of(np.concatenate([basis.evaluate(terms), *learnt]))
+    projection = Projection.of(
+        np.concatenate([basis.evaluate(terms), *learnt]), None, basis.frequency, absorbed
+    )
 
-    allowance = min(problem.rows / ROWS_PER_LINE, TIME_ALLOWANCE / problem.rows) / len(tested)
-    thresholds = Thresholds.admitting(allowance * CHANCE_SHARES, basis.searched)
+    count = projection.observations
+    allowance = min(count / ROWS_PER_LINE, TIME_ALLOWANCE / problem.rows) / len(tested)
+    chances = np.maximum(allowance * CHANCE_SHARES, [FEWEST_LINES / len(tested), 0, 0])
+    thresholds = Thresholds.admitting(chances, basis.searched)
     extra = tuple(term for learner in learners for term in learner.candidates())
-    limit = min(problem.rows // ROWS_PER_TERM, MOST_TERMS)
+    limit = min(count // ROWS_PER_TERM, MOST_TERMS)
     search = Search(basis, others, thresholds, limit, SCANS * (known is None), extra=extra)
     values = problem.values[hidden].astype(float)
-    projection, predictors = forward_select(search, projection, values[: len(tested)], terms)
-    noise = projection.residual(values)
+    projection, predictors = forward_select(
+        search, projection, values[: len(tested)] * projection.scale, terms
+    )
+    noise = projection.leaves(values)
     expected = values - noise
 
     # A column of many features, such as a group or a curve, gets the simpler shapes of its leading ones.
@@ -93,9 +108,24 @@ def model_column(
     linked = np.zeros(1, int) if odds else bent
     linked = linked[squared_norms(noise[linked]) < PREDICTABLE * problem.rows * values[linked].var(axis=1)]
     if len(linked):
-        projection = projection.extended(shapes_of(expected[linked])[:shapes].reshape(-1, problem.rows))
+        links = projection.directions(shapes_of(expected[linked])[:shapes].reshape(-1, problem.rows))[0]
+        own = projection.directions(np.concatenate([values[linked], curves]))[0]
+        # In a small table each costs a share of the rows, so it must predict more of the curves than chance.
+        links = links[squared_norms(links @ own.T) * projection.spare > chdtri(max(len(own), 1), LINK_LEVEL)]
+        projection = replace(projection, orthonormal=np.concatenate([projection.orthonormal, links]))
     terms = predictors[:LEADING] + terms + predictors[LEADING:]
-    return ColumnModel(tested, hidden, others, projection, terms, expected, noise, curves, len(bent))
+    return ColumnModel(
+        tested,
+        hidden,
+        others,
+        projection,
+        terms,
+        expected,
+        noise,
+        curves,
+        len(bent),
+        clusters or basis.clusters,
+    )
 
 
 def _has_curved_odds(basis: Basis, feature: int, terms: list[Term]) -> bool:
@@ -105,24 +135,33 @@ def _has_curved_odds(basis: Basis, feature: int, terms: list[Term]) -> bool:
     return bool(common and basis.curved[features_in(terms[:DECIDING])].any())
 
 
-def column_strengths(outcome_model: OutcomeModel, terms: list[Term], targets: Floats) -> dict[int, float]:
-    """For each column in `terms`, the chi-square above chance that the targets lose without it."""
-    if not terms:
-        return {}
-    regressors = outcome_model.basis.evaluate(terms)
-    regressors -= regressors.mean(axis=1, keepdims=True)
-    targets = targets - targets.mean(axis=1, keepdims=True)
-    rows = targets.shape[1]
-    inverse = np.linalg.inv(regressors @ regressors.T + 1e-7 * rows * np.eye(len(terms)))
-    slopes = inverse @ (regressors @ targets.T)
-    noise = np.mean((targets - slopes.T @ regressors) ** 2) + 1e-9
-    members: dict[int, list[int]] = {}
-    for index, term in enumerate(terms):
-        for column in set(outcome_model.problem.column[list(term_features(term))].tolist()):
-            members.setdefault(column, []).append(index)
+class TermFit:
+    """Least squares of some targets on the terms, read column by column."""
 
-    def strength(own: list[int]) -> float:
-        wald = np.sum(slopes[own] * np.linalg.solve(inverse[np.ix_(own, own)], slopes[own]))
-        return max(wald / noise - slopes[own].size, 0.0)
+    def __init__(self, outcome_model: OutcomeModel, terms: list[Term], targets: Floats) -> None:
+        constant = outcome_model.basis.projection([])
+        self.regressors = constant.residual(outcome_model.basis.evaluate(terms) * constant.scale)
+        targets, self.count = constant.residual(targets * constant.scale), constant.observations
+        gram = self.regressors @ self.regressors.T
+        self.inverse = np.linalg.inv(gram + 1e-7 * self.count * np.eye(len(terms)))
+        self.slopes = self.inverse @ (self.regressors @ targets.T)
+        self.residuals = targets - self.slopes.T @ self.regressors
+        self.members: dict[int, list[int]] = {}
+        for index, term in enumerate(terms):
+            for column in set(outcome_model.problem.column[list(term_features(term))].tolist()):
+                self.members.setdefault(column, []).append(index)
 
-    return {column: strength(own) for column, own in members.items()}
+    @cached_property
+    def strengths(self) -> dict[int, float]:
+        """For each column in the terms, the chi-square above chance that the targets lose without it."""
+        noise = squared_norms(self.residuals).mean() / self.count + 1e-9
+        walds = {column: np.sum(self.slopes[own] * self._freed(own)) for column, own in self.members.items()}
+        return {c: max(wald / noise - self.slopes[self.members[c]].size, 0.0) for c, wald in walds.items()}
+
+    def contribution(self, column: int) -> Floats:
+        """What a column's terms add to the fit of each target, beyond the others'."""
+        own = self.members[column]
+        return (self.inverse[:, own] @ self._freed(own)).T @ self.regressors
+
+    def _freed(self, own: list[int]) -> Floats:
+        return np.linalg.solve(self.inverse[np.ix_(own, own)], self.slopes[own])

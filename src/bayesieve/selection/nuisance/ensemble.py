@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.random import Generator
 
 from bayesieve.arrays import Floats, Indices
 from bayesieve.network.pruned import Member, PrunedNetwork, Trace
@@ -48,18 +49,27 @@ class Ensemble:
         trace = self.trace and replace(self.trace, features=feature[self.trace.features])
         return Ensemble(members, self.fold, trace)
 
+    def holding(self, features: Indices, values: Floats) -> "Ensemble":
+        """The same, with some features fixed at a value each."""
+        members = [
+            member._replace(network=member.network.holding(features, values)) for member in self.members
+        ]
+        return replace(self, members=members)
+
     def usage(self, features: int) -> Floats:
         """The share of members that read each feature."""
         used = np.concatenate([network.features for network in self.networks])
         return np.bincount(used, minlength=features) / len(self.members)
 
 
-def assign_folds(
-    response: Floats, clusters: Clusters | None, members: int, rng: np.random.Generator
-) -> Indices:
+def assign_folds(problem: Problem, clusters: Clusters | None, members: int, rng: Generator) -> Indices:
     """Deal rows, or whole clusters, to folds in the order of their response: each fold gets every kind."""
     if clusters is not None:
-        return assign_folds(clusters.sums(response) / clusters.sizes, None, members, rng)[clusters.labels]
+        return _dealt(clusters.sums(problem.response) / clusters.sizes, members, rng)[clusters.labels]
+    return _dealt(problem.response, members, rng) if problem.fold is None else problem.fold
+
+
+def _dealt(response: Floats, members: int, rng: Generator) -> Indices:
     rows = response.shape[1]
     order = np.lexsort((rng.random(rows), *response))
     deals = rng.permuted(np.tile(np.arange(members), (-(-rows // members), 1)), axis=1)

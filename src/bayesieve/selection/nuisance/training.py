@@ -34,8 +34,8 @@ class TrainingTask(NamedTuple):
 
 
 def fit_ensemble(batches: Batches, terms: list[Term], plan: Plan) -> Ensemble:
-    recipe = plan.recipe(batches.whole.rows, len(batches.whole.response))
-    fold = assign_folds(batches.whole.response, batches.clusters, plan.members, plan.rng)
+    recipe = plan.recipe(batches.whole.observations, len(batches.whole.response))
+    fold = assign_folds(batches.whole, batches.clusters, plan.members, plan.rng)
     problem, basis = batches.problem(0), batches.basis(0)
     members, feature = range(fold.max() + 1), np.arange(basis.features)
     if batches.count == 1:
@@ -74,7 +74,9 @@ def train_members(
         inputs[:, : len(features)] = problem.values[features].compress(rows, axis=1).T
         outcomes = np.ascontiguousarray(target[:, rows].T, np.float32)
         gates = _shared_gates(problem, features, width)
-        data.append(TrainingRows(inputs, outcomes, len(inputs) / design_effect, gates))
+        weights = problem.weights.on(rows)
+        evidence = weights.evidence(len(inputs)) / design_effect
+        data.append(TrainingRows(inputs, outcomes, evidence, gates, weights.population))
         starts.append(start_member(recipe, width, problem.likelihood.start(target[:, rows]), rng))
         slots.append(np.pad(features, (0, width - len(features)), constant_values=-1))
     posteriors, frames = train(starts, data, problem.likelihood, recipe, rng, report)

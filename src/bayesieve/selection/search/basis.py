@@ -1,14 +1,16 @@
 """A basis of simple functions of the features: lines, curves and their products."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.stats.clusters import Clusters
 from bayesieve.stats.projection import Projection, squared_norms
 from bayesieve.stats.reductions import distinct, thinning
+from bayesieve.stats.weights import Weights
 from bayesieve.threads import each
 
 # The shapes of a feature x with rank u in (0, 1): x, x², then cos(πu), cos(2πu), …
@@ -17,18 +19,30 @@ SHAPES = 8  # six cosines follow up to three waves over a feature's range
 # Products pair these shapes. The bounded ones catch effects that saturate, such as sin(x₁x₂).
 PRODUCTS = ((LINE, LINE), (LINE, EVEN), (SOFT, SOFT), (EVEN, LINE))
 SPARSE = 0.95  # a feature with one value in this share of its rows gets no curves, which would fit outliers
+APART = 1e-5  # standard deviations between two values that a cut may part: more than float32 rounds away
 BLOCK_CELLS = 2**17  # features are shaped this many cells at a time, which keeps the temporaries in cache
 
-Term = tuple[int, ...]  # (shape, feature), repeated for each factor of a product
+
+class Step(NamedTuple):
+    """A further shape, which has no place among the vectors: whether a feature is above a cut."""
+
+    cut: float  # in the feature's own units, which are the same in every batch
 
 
-def term_features(term: Term) -> Term:
+Term = tuple[Any, ...]  # (shape, feature), repeated for each factor of a product
+
+
+def term_features(term: Term) -> tuple[int, ...]:
     return term[1::2]
 
 
 def features_in(terms: list[Term]) -> list[int]:
     """The terms' features, in order of first appearance."""
     return distinct(*map(term_features, terms)).tolist()
+
+
+def terms_within(terms: list[Term], allowed: Mask) -> list[Term]:
+    return [term for term in terms if allowed[list(term_features(term))].all()]
 
 
 def is_line(term: Term) -> bool:
@@ -53,6 +67,11 @@ def shapes_of(values: Floats) -> Floats:
     return table
 
 
+def normal_scores(values: Floats) -> Floats:
+    """Each row's ranks as quantiles of a normal law; for a log-normal one, its logarithm."""
+    return ndtri((_ranks(values) - 0.5) / max(values.shape[1], 1))
+
+
 def _ranks(values: Floats) -> Floats:
     """Mid-ranks from 1 along each row. SciPy's need a stable sort, which takes three times as long."""
     ranks, rises = np.empty(values.shape, np.float32), np.ones(values.shape[1] + 1, bool)
@@ -66,10 +85,11 @@ def _ranks(values: Floats) -> Floats:
     return ranks
 
 
-def _standardise(vectors: Floats) -> None:
-    vectors -= vectors.mean(axis=1, keepdims=True)
+def _standardise(vectors: Floats) -> Floats:
+    vectors -= (mean := vectors.mean(axis=1))[:, None]
     spread = np.sqrt(squared_norms(vectors) / vectors.shape[1])
     vectors *= np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0)[:, None]
+    return np.array([mean, spread])
 
 
 def _has_curves(values: Floats) -> Mask:
@@ -83,9 +103,12 @@ class Basis:
     vectors: Floats  # (vectors, rows): every line, then each further shape of the curved features, then zeros
     index: Indices  # (shapes, features): where each shape is among the vectors
     curved: Mask  # (features,): has enough values for its curves to differ from its line
+    units: Floats  # (2, features): the mean and the spread that each line has lost
     clusters: Clusters | None = None
+    frequency: Floats | None = None
     focus: "tuple[Indices, Basis] | None" = None  # the only features that are scanned, and their copy
     left_out: int = 0  # features that these were picked from, which chance has had its way with too
+    _orders: dict[int, tuple[Indices, Floats]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, values: Floats, curved: Mask | None = None) -> "Basis":
@@ -97,7 +120,7 @@ class Basis:
         index[LINE] = np.arange(features)
         index[SQUARE:, bent] = np.arange(features, len(vectors) - 1).reshape(SHAPES - 1, -1)
         vectors[:features], vectors[-1] = values, 0
-        _standardise(vectors[:features])
+        units = _standardise(vectors[:features])
 
         def bend(start: int) -> None:
             block = bent[start : start + step]
@@ -105,7 +128,7 @@ class Basis:
 
         step = max(BLOCK_CELLS // rows, 1)
         each(bend, range(0, len(bent), step), threaded=len(bent) >= 4 * step)
-        return cls(vectors, index, curved)
+        return cls(vectors, index, curved, units)
 
     @property
     def features(self) -> int:
@@ -131,13 +154,16 @@ class Basis:
     def on(self, rows: Mask) -> "Basis":
         clusters = self.clusters and self.clusters.on(rows)
         focus = self.focus and (self.focus[0], self.focus[1].on(rows))
-        return replace(self, vectors=self.vectors.compress(rows, axis=1), clusters=clusters, focus=focus)
+        vectors, frequency = self.vectors.compress(rows, axis=1), Weights(self.frequency).on(rows).frequency
+        return replace(self, vectors=vectors, clusters=clusters, frequency=frequency, focus=focus, _orders={})
 
     def focused(self, features: Indices) -> "Basis":
         """The same, except that scans give a score of zero to all but these features, which are sorted."""
         places = np.r_[self.index[:, features].ravel(), len(self.vectors) - 1]
         used, index = np.unique(places, return_inverse=True)
-        copy = Basis(self.vectors[used], index[:-1].reshape(SHAPES, -1), self.curved[features])
+        copy = Basis(
+            self.vectors[used], index[:-1].reshape(SHAPES, -1), self.curved[features], self.units[:, features]
+        )
         return replace(self, focus=(features, copy))
 
     def design_effect(self, vector: Floats) -> float:
@@ -147,14 +173,29 @@ class Basis:
         """The given shapes of the given features, indexed as an array would be."""
         return self.vectors[self.index[shapes, features]]
 
-    def projection(self, terms: list[Term]) -> Projection:
-        return Projection.of(self.evaluate(terms))
+    def in_order(self, feature: int) -> tuple[Indices, Floats]:
+        """The rows by a feature's value, and a cut between each and the next: NaN if the two are alike."""
+        if feature not in self._orders:
+            order = np.argsort(self.lines[feature])
+            ordered, (mean, spread) = self.lines[feature][order].astype(float), self.units[:, feature]
+            cuts = np.where(np.diff(ordered) > APART, (ordered[1:] + ordered[:-1]) / 2, np.nan)
+            self._orders[feature] = order, mean + spread * cuts
+        return self._orders[feature]
+
+    def projection(self, terms: list[Term], scale: Floats | None = None) -> Projection:
+        return Projection.of(self.evaluate(terms), scale, self.frequency)
 
     def evaluate(self, terms: list[Term]) -> Floats:
         """The terms' values, (terms, rows)."""
         values = np.empty((len(terms), self.rows))
         for row, term in zip(values, terms, strict=True):
-            row[:] = self.take(*term[:2])
+            row[:] = self.factor(*term[:2])
             for factor in range(2, len(term), 2):
-                row *= self.take(*term[factor : factor + 2])
+                row *= self.factor(*term[factor : factor + 2])
         return values
+
+    def factor(self, shape: int | Step, feature: int, rows: Indices | slice = slice(None)) -> Floats:
+        if not isinstance(shape, Step):
+            return self.vectors[self.index[shape, feature], rows]
+        mean, spread = self.units[:, feature].tolist()
+        return np.sign(self.lines[feature, rows] * spread + (mean - shape.cut))

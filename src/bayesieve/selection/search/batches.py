@@ -66,7 +66,7 @@ class Batches:
     def residuals(self, index: int, basis: Basis, terms: list[Term]) -> tuple[Projection, Floats]:
         """What some terms leave of a batch's response."""
         projection = basis.projection(terms)
-        return projection, projection.residual(self.problem(index).response)
+        return projection, projection.residual(self.problem(index).response * projection.scale)
 
     def of_features(self, rows: slice, features: Indices) -> Problem:
         """Some rows of some of the features that the batches have."""
@@ -81,6 +81,7 @@ class Batches:
             if curved is not None and terms is not None and not keep:
                 curved = curved & np.isin(np.arange(len(curved)), features_in(terms))
             basis = replace(Basis.of(problem.values, curved), left_out=problem.left_out[0])
+            basis = replace(basis, frequency=problem.weights.frequency)
             if keep:
                 self._bases[index] = basis
         if self.clusters is None or self.count == 1:

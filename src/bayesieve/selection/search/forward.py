@@ -14,12 +14,20 @@ from bayesieve.selection.search.basis import (
     SHAPES,
     SOFT,
     Basis,
+    Step,
     Term,
     features_in,
     is_line,
     product_term,
 )
-from bayesieve.selection.search.scan import PARTNERS, Scan, scan_pairs, scan_products, scan_singles
+from bayesieve.selection.search.scan import (
+    PARTNERS,
+    Scan,
+    scan_pairs,
+    scan_products,
+    scan_singles,
+    scan_steps,
+)
 from bayesieve.stats.projection import COLLINEAR, Projection, squared_norms
 from bayesieve.stats.reductions import distinct, largest
 from bayesieve.stats.sweep import CrossProducts, sweep
@@ -30,6 +38,8 @@ LINE_SHARE, CURVE_SHARE, PRODUCT_SHARE = 1 / 3, 1 / 2, 0.6
 RESCAN = 20  # the chi-square of a new term that earns another scan: more than chance's best of 10,000 terms
 MOST_CHANCES = (1.0, 0.01, 0.002)  # that a line, curve or product enters by chance, however few the features
 UNEVEN = 1.5  # a term's robust variance may be so many times its plain one, by noise, before its bar rises
+STEP_PRICE = 4  # on a curve's chi-square, for having searched some seven times as many cuts as curves
+GATES = 3  # steps within whose two sides further ones are sought; a rule seldom has more conditions
 
 
 class Thresholds(NamedTuple):
@@ -46,7 +56,9 @@ class Thresholds(NamedTuple):
         return cls(*chdtri(1, np.minimum(chances, MOST_CHANCES)))
 
     def of(self, term: Term) -> float:
-        return self.product if len(term) > 2 else self.line if term[0] == LINE else self.curve
+        if len(term) > 2:
+            return self.product
+        return self.line if is_line(term) else self.curve + STEP_PRICE * isinstance(term[0], Step)
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,7 @@ class Search:
     product_targets: int = 1  # products are scanned against this many leading targets
     all_pairs: bool = False
     extra: tuple[Term, ...] = ()  # terms that no scan covers, always on the shortlist
+    weighted: bool = False  # unevenly, which makes even a line rest on fewer rows
 
 
 def forward_select(
@@ -75,7 +88,7 @@ def forward_select(
         targets = projection.residual(targets)
         live = squared_norms(targets) > floor
         targets, floor = targets[live], floor[live]
-        room = min(search.limit - len(chosen), projection.spare - search.basis.rows // 2)
+        room = min(search.limit - len(chosen), projection.spare - projection.observations // 2)
         if room <= 0 or len(targets) == 0:
             break
         # All pairs wait for the second and third scans, when the strongest plain effects are out of the way.
@@ -99,7 +112,24 @@ def _scanned(search: Search, residuals: Floats, known: list[Term], all_pairs: bo
     partners = distinct(promising, features_in(known))[:PARTNERS]
     crossed = residuals[: search.product_targets]
     scan = Scan(singles, scan_products(basis, crossed, partners))
-    return shortlist(search, scan, partners, scan_pairs(basis, crossed) if all_pairs else (), known)
+    terms = shortlist(search, scan, partners, scan_pairs(basis, crossed) if all_pairs else (), known)
+    return terms + _steps(search, crossed, partners[(basis.curved & search.allowed)[partners]], known)
+
+
+def _steps(search: Search, residuals: Floats, features: Indices, known: list[Term]) -> list[Term]:
+    """Jumps in these features: in all rows, and together with each of the first known jumps."""
+    if len(features) == 0:
+        return []
+    gates = [term for term in known if len(term) == 2 and isinstance(term[0], Step)][:GATES]
+    gated = np.concatenate([residuals, search.basis.evaluate(gates) * residuals[0]])
+    chi_squares, cuts = scan_steps(search.basis, gated, features)
+    terms = []
+    for k, j in np.argwhere(chi_squares > CURVE_SHARE * search.thresholds.curve).tolist():
+        terms.append(step := (Step(cuts[k, j].item()), features[j].item()))
+        if k >= len(residuals) and (gate := gates[k - len(residuals)])[1] != step[1]:
+            terms.append(product_term(gate, step))
+    seen = set(known)
+    return [term for term in dict.fromkeys(terms) if term not in seen]
 
 
 def shortlist(
@@ -133,13 +163,19 @@ def candidates(
     So does any term whose rows agree within their clusters.
     """
     scaled = regressors * projection.scale
-    squares = scaled**2
-    even = squares.mean(axis=1)[:, None] * squared_norms(targets)
-    uneven = (squares @ (targets**2).T) / np.maximum(even, 1e-300)
-    uneven[[is_line(term) for term in terms]] = 1
+    # What a step adds to others may single out a few rows, however many lie on each side of it.
+    own, steps = scaled, [any(isinstance(shape, Step) for shape in term) for term in terms]
+    if any(steps):
+        own = scaled.copy()
+        own[steps] = projection.residual(scaled[steps])
+    squares, frequency = own**2, projection.frequency
+    count = search.basis.rows if frequency is None else frequency.sum()
+    even = squares.sum(axis=1)[:, None] * squared_norms(targets) / count
+    uneven = (squares @ (targets**2 / (1 if frequency is None else frequency)).T) / np.maximum(even, 1e-300)
+    uneven[[is_line(term) and not search.weighted for term in terms]] = 1
     inflation = np.maximum(1, uneven / UNEVEN)
     if (clusters := search.basis.clusters) is not None:
-        centred = scaled - scaled.mean(axis=1, keepdims=True)
+        centred = projection.within(own - own.mean(axis=1, keepdims=True))
         clustered = [squared_norms(clusters.sums(centred * target)) for target in targets]
         inflation = np.maximum(inflation, np.transpose(clustered) / np.maximum(even, 1e-300))
     bars = np.array([search.thresholds.of(term) for term in terms])[:, None] * inflation

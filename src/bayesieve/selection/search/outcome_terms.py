@@ -1,16 +1,17 @@
 """Forward selection of the terms that predict the outcome: the first half of double selection."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bayesieve.arrays import Indices, Mask
+from bayesieve.selection.problem import Problem
 from bayesieve.selection.search.basis import LINE, Basis, Term, features_in
 from bayesieve.selection.search.batches import Batches
 from bayesieve.selection.search.forward import Search, Thresholds, candidates, forward_select, shortlist
 from bayesieve.selection.search.scan import PARTNERS, Scan, scan_pairs
-from bayesieve.stats.projection import Projection
 from bayesieve.stats.sweep import sweep
 
 # Lines, curves and products that enter by chance. Few, since each makes the residual look smaller than it is.
@@ -30,11 +31,16 @@ def outcome_search(basis: Basis, outputs: int) -> Search:
 
 def outcome_terms(batches: Batches, rows: Mask | None = None) -> list[Term]:
     """The kept columns' lines, and every term that predicts the response on these rows of the first batch."""
-    problem, basis = batches.problem(0), batches.basis(0)
+    problem = batches.problem(0)
+    return terms_among(problem, batches.basis(0), np.ones(len(problem.column), bool), rows)
+
+
+def terms_among(problem: Problem, basis: Basis, allowed: Mask, rows: Mask | None = None) -> list[Term]:
     weights = np.ones(problem.rows) if rows is None else rows.astype(float)
-    kept: list[Term] = [(LINE, feature) for feature in problem.features_of(problem.kept).tolist()]
-    search, start = outcome_search(basis, len(problem.response)), Projection.of(basis.evaluate(kept), weights)
-    return kept + forward_select(search, start, problem.response * weights, kept)[1]
+    kept: list[Term] = [(LINE, j) for j in problem.features_of(problem.kept).tolist() if allowed[j]]
+    search = replace(outcome_search(basis, len(problem.response)), allowed=allowed)
+    start = basis.projection(kept, weights)
+    return kept + forward_select(search, start, problem.response * start.scale, kept)[1]
 
 
 def with_weak_terms(batches: Batches, terms: list[Term]) -> list[Term]:
@@ -42,7 +48,8 @@ def with_weak_terms(batches: Batches, terms: list[Term]) -> list[Term]:
     outputs, root = len(batches.problem(0).response), np.float32(np.sqrt(batches.count))
 
     def scanned(partners: Indices, index: int) -> list[Any]:
-        residuals = batches.residuals(index, basis := batches.basis(index), terms)[1]
+        projection, residuals = batches.residuals(index, basis := batches.basis(index), terms)
+        residuals = residuals * projection.scale
         scores = *Scan.of(basis, residuals, partners), *scan_pairs(basis, residuals[:1])
         return [part / root for part in scores]
 

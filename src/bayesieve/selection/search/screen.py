@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import chdtrc
 
-from bayesieve.arrays import Floats, Indices
+from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.selection.problem import Problem
 from bayesieve.selection.search.basis import LINE, PRODUCTS, SHAPES, Basis
 from bayesieve.selection.search.scan import Scan
@@ -31,12 +31,12 @@ class Screen(NamedTuple):
         singles, products = Scan.of(basis, residuals, partners)
         # A feature that resembles the model's has less room to correlate with the residual.
         inside = squared_norms(basis.lines @ (model.orthonormal * model.scale).T.astype(np.float32))
-        singles[LINE] /= np.sqrt(np.clip(1 - inside / basis.rows, LEAST_ROOM, 1))[:, None]
-        share = np.float32(np.sqrt(model.spare / basis.rows / batches))
+        singles[LINE] /= np.sqrt(np.clip(1 - inside / model.observations, LEAST_ROOM, 1))[:, None]
+        share = np.float32(np.sqrt(model.spare / model.observations / batches))
         return cls(singles * share, products * share, _partial_scores(basis, residuals).T * share)
 
-    def p_values(self, problem: Problem) -> Floats:
-        """One for each column; 1 for those that the problem has no features of."""
+    def p_values(self, problem: Problem, among: Mask | slice = slice(None)) -> Floats:
+        """One for each column, from these of its features; 1 if the problem has none."""
         singles, partners = (self.singles**2).max(axis=2).astype(float), self.products.shape[-1]
         lines = np.maximum(singles[LINE], (self.partial**2).max(axis=1))
         curves = _deflated(singles[LINE + 1 :].T).max(axis=1)
@@ -45,8 +45,10 @@ class Screen(NamedTuple):
             products = _deflated(scores.swapaxes(0, 1) ** 2).max(axis=(1, 2)).astype(float)
             p_values = np.minimum(p_values, len(PRODUCTS) * partners * chdtrc(1, products))
         smallest = np.ones(problem.columns)
-        np.minimum.at(smallest, problem.column, p_values)
-        tests = np.maximum(np.bincount(problem.column, minlength=problem.columns), 1) * len(self.products)
+        np.minimum.at(smallest, problem.column[among], p_values[among])
+        tests = np.maximum(np.bincount(problem.column[among], minlength=problem.columns), 1) * len(
+            self.products
+        )
         return np.minimum(3 * tests * smallest, 1)  # Bonferroni, in thirds for lines, curves and products
 
 
@@ -60,7 +62,7 @@ def _deflated(chi_squares: Floats) -> Floats:
 def _partial_scores(basis: Basis, residuals: Floats) -> Floats:
     """These find neighbours whose effects cancel."""
     lines = basis.lines
-    if basis.searched > min(basis.rows / 2, PRECISION_WIDTH):
+    if basis.searched > min(basis.rows / 2, PRECISION_WIDTH) or basis.frequency is not None:
         return np.zeros((len(residuals), basis.features))
     precision = np.linalg.inv(lines @ lines.T + RIDGE * basis.rows * np.eye(len(lines)))
     slopes = residuals.astype(np.float32) @ lines.T @ precision

@@ -63,7 +63,7 @@ def _screen(batches: Batches, terms: list[Term], index: int) -> Screen:
     partners, screens = problem.values[features_in(terms)[:PARTNERS]], []
     for block in _blocks(batches, rows):
         basis = Basis.of(np.concatenate([partners, batches.whole.values[block, rows]]))
-        basis = replace(basis, left_out=problem.all_features - basis.features)
+        basis = replace(basis, left_out=problem.all_features - basis.features, frequency=projection.frequency)
         screen = Screen.of(basis, projection, residuals, np.arange(len(partners)), batches.count)
         screens.append([part[..., len(partners) :, :] for part in screen])
     return Screen(*(np.concatenate(parts, axis=-2) for parts in zip(*screens, strict=True)))

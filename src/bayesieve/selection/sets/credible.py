@@ -7,7 +7,7 @@ does: it adjusts only for the target's other terms, and the set holds every colu
 import numpy as np
 
 from bayesieve.selection.nuisance.outcome import OutcomeModel
-from bayesieve.selection.search.basis import LINE, term_features
+from bayesieve.selection.search.basis import LINE, Step, term_features
 from bayesieve.stats.projection import squared_norms
 from bayesieve.stats.reductions import distinct
 
@@ -20,17 +20,20 @@ def credible_set(outcome_model: OutcomeModel, leader: int) -> list[int]:
     own = [term for term in outcome_model.terms if leader in problem.column[list(term_features(term))]]
     rest = [term for term in outcome_model.terms if term not in own]
     model = basis.projection(rest)
-    if not own or len(term_features(own[0])) > 1:
+    if not own or len(term_features(own[0])) > 1 or isinstance(own[0][0], Step):
         return []
-    residual, direction = model.residual(problem.response), model.directions(basis.evaluate(own[:1]))[0]
+    residual, direction = (
+        model.residual(problem.response * model.scale),
+        model.directions(basis.evaluate(own[:1]))[0],
+    )
     if len(direction) == 0:
         return []
     # The chi-square that the leader's term keeps once the same shape of another feature is adjusted for.
     shape = np.where(basis.curved, own[0][0], LINE)
-    others = model.residual(basis.take(shape, np.arange(basis.features)))
+    others = model.residual(basis.take(shape, np.arange(basis.features)) * model.scale)
     others /= np.sqrt(squared_norms(others) + 1e-9)[:, None]
     alike, explained = others @ direction.T, direction @ residual.T
     noise = (squared_norms(residual) - explained**2) / model.spare
     left = ((explained - alike * (others @ residual.T)) ** 2 / noise).max(axis=1)
     beside = left / (1 + 1e-6 - alike[:, 0] ** 2)
-    return distinct([leader], problem.column[beside < APART]).tolist()
+    return distinct([leader], problem.column[(beside < APART) & problem.adjusters]).tolist()

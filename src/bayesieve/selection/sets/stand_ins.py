@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesieve.selection.nuisance.column import column_strengths, model_column
+from bayesieve.selection.nuisance.column import TermFit, model_column
+from bayesieve.selection.nuisance.gaps import Imputations
 from bayesieve.selection.nuisance.outcome import OutcomeModel
 from bayesieve.selection.sets.credible import credible_set
 from bayesieve.selection.testing.combining import Combiner
 from bayesieve.selection.testing.conditional import ConditionalTest, conditional_test, with_column_networks
+from bayesieve.selection.testing.pooling import with_imputations
 from bayesieve.selection.testing.statistics import score_statistics
 
 CROWDED = 0.25  # a column with less of its variance to itself has lost half its z-score to stand-ins
@@ -26,7 +28,7 @@ SIZES = (range(2, 11), range(11, LARGEST + 1))
 
 
 def find_set(
-    outcome_model: OutcomeModel,
+    imputations: Imputations,
     combiner: Combiner,
     single: ConditionalTest,
     sizes: range,
@@ -37,7 +39,7 @@ def find_set(
     """The smallest set around a column, clear of `taken`, whose p-value is below `bar`, with that p-value."""
     if single.unexplained >= CROWDED or single.columns[0] in taken:
         return None
-    exhausted = False
+    outcome_model, exhausted = imputations.first, False
     for attempt, (columns, unexplained) in enumerate(_growing_sets(outcome_model, single, taken, sizes[-1])):
         exhausted = len(columns) == LARGEST and unexplained < ALONE
         if len(columns) not in sizes:
@@ -45,16 +47,19 @@ def find_set(
         penalty = FIRST_PENALTY + FURTHER_PENALTY * attempt
         test = conditional_test(outcome_model, columns, rng)
         if combiner.alone(test) * penalty <= bar:
-            test = with_column_networks(outcome_model, {0: test}, rng)[0]
+            test = with_imputations(with_column_networks(outcome_model, {0: test}, rng), imputations, rng)[0]
             if (p_value := combiner.alone(test) * penalty) <= bar:
                 return test, p_value
 
     columns = credible_set(outcome_model, single.columns[0]) if exhausted else []
     if not 0 < len(columns) <= LARGEST or taken.intersection(columns):
         return None
-    model = model_column(outcome_model, single.tested, columns, sparse=True)
-    statistics = score_statistics(outcome_model, model, rng)
-    test = replace(single, columns=columns, statistics=statistics, sparse=True)
+    view = outcome_model.on(single.rows(outcome_model.problem))
+    statistics = score_statistics(view, model_column(view, single.tested, columns, sparse=True), rng)
+    test = replace(
+        single, columns=columns, statistics=statistics, learners=(), sparse=True, imputes=True, doubts=None
+    )
+    test = with_imputations({0: test}, imputations, rng)[0]
     p_value = combiner.alone(test) * SPARSE_PENALTY
     return (test, p_value) if p_value <= bar else None
 
@@ -63,12 +68,12 @@ def _growing_sets(
     outcome_model: OutcomeModel, single: ConditionalTest, taken: set[int], most: int
 ) -> Iterator[tuple[list[int], float]]:
     """Hide, one after another, the column that does most to predict this one."""
-    outcome_model = outcome_model.on(single.rows)
+    outcome_model = outcome_model.on(single.rows(outcome_model.problem))
     columns, last_tested = single.columns, max(single.unexplained, LEAST_SHARE)
     values = outcome_model.problem.values[single.tested].astype(float)
     while True:
         model = model_column(outcome_model, single.tested, columns)
-        strengths = column_strengths(outcome_model, model.terms, values)
+        strengths = TermFit(outcome_model, model.terms, values).strengths
         free = {column: strength for column, strength in strengths.items() if column not in taken}
         shadow = not free or SHADOW * max(free.values()) <= max(strengths.values())
         last = shadow or model.unexplained > ALONE or len(columns) == most

@@ -15,7 +15,7 @@ ESTABLISHED = 0.25  # null columns that pass for established partners by chance,
 # Of the weight on partners, the share for all features alike. With all of it there, weak products with a
 # strong column among 200 lose 0.18 of power.
 STRANGERS_SHARE = 0.3
-GAP_WEIGHTS = np.array([0.8, 0.2])  # a numeric column's values, and whether they are there: mostly the first
+SMALL_TABLE = 300  # rows; with more, curves and products can be found as well, and the priors even out
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,10 @@ class Combiner:
         if not tests:
             return np.zeros(0)
         components = np.array([[self._over_partners(t, p) for p in t.statistics.p_values] for t in tests])
-        combined = simes(components, learned_weights(components, self.problem.columns))
-        for index, test in enumerate(tests):
-            if test.gaps is not None:
-                linear = test.gaps.statistics.p_values[0].values
-                combined[index] = simes(np.r_[combined[index], linear], GAP_WEIGHTS)
-        return combined
+        prior = np.array([p.prior for p in next(iter(tests)).statistics.p_values])
+        evened = prior ** min(SMALL_TABLE / self.problem.telling_rows, 1)
+        prior = evened * prior.sum() / evened.sum()
+        return simes(components, learned_weights(components, prior, self.problem.columns))
 
     def alone(self, test: ConditionalTest) -> float:
         return float(self.together([test])[0])

@@ -1,7 +1,9 @@
 """The score statistics of one column: is anything left in the target that only this column explains?"""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import cycle, repeat
+from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -13,12 +15,13 @@ from bayesieve.selection.search.basis import Term
 from bayesieve.selection.search.forward import Search, forward_select
 from bayesieve.selection.search.outcome_terms import outcome_thresholds
 from bayesieve.selection.testing.additive import Additive
-from bayesieve.selection.testing.component import Component, NullFit, PValues
+from bayesieve.selection.testing.component import Component, NullFit, PValues, residual_of
 from bayesieve.selection.testing.learned import Learned
 from bayesieve.selection.testing.pairwise import Pairwise
 from bayesieve.stats.projection import in_place
 from bayesieve.stats.reductions import pooled
-from bayesieve.stats.scores import Residual
+from bayesieve.stats.scores import ScoreSums
+from bayesieve.stats.weights import resample
 
 COMPONENTS: tuple[type[Component], ...] = (Additive, Pairwise, Learned)
 DRAWS = 4  # of the column, over which the networks are averaged; what noise is left costs only power
@@ -43,6 +46,18 @@ class ScoreStatistics:
         saved, rows = self.saved + other.saved, self.rows + other.rows
         return replace(self, components=components, saved=saved, rows=rows)
 
+    @classmethod
+    def over_imputations(cls, draws: "list[ScoreStatistics]") -> "ScoreStatistics":
+        def rubin(*sums: Any) -> Any:
+            return list(map(rubin, *sums)) if isinstance(sums[0], list) else ScoreSums.over_imputations(sums)
+
+        if len(draws) == 1:
+            return draws[0]
+        alike = zip(*(draw.components for draw in draws), strict=True)
+        return replace(
+            draws[0], components=[replace(c[0], sums=rubin(*(one.sums for one in c))) for c in alike]
+        )
+
     @cached_property
     def p_values(self) -> list[PValues]:
         """The linear one first."""
@@ -50,29 +65,41 @@ class ScoreStatistics:
         return [p for component in self.components for p in component.p_values(bias)]
 
     @property
+    def imputed_share(self) -> float:
+        return cast(Additive, self.components[0]).imputed_share
+
+    @property
     def smallest(self) -> float:
-        return min(p.min(initial=1) * (1 if of is None else ROUGH_PARTNERS) for p, of in self.p_values)
+        return min(p.min(initial=1) * (1 if of is None else ROUGH_PARTNERS) for p, _, of in self.p_values)
+
+
+def averaged_out(outcome_model: OutcomeModel, model: ColumnModel, rng: Generator) -> Floats:
+    """The held-out outputs, averaged over draws of the column from its model."""
+    problem, ensemble, full = outcome_model.problem, outcome_model.ensemble, outcome_model.held_out
+    if not ensemble.usage(len(problem.column))[model.hidden].any():
+        return full
+    if problem.weights.frequency is None:
+        draws = [model.expected + model.noise[:, rng.permutation(problem.rows)] for _ in range(DRAWS)]
+    else:  # a row's own draws would be one error that all its observations share, with their outcome
+        draws = [model.expected + model.noise[:, [row]] for row in resample(problem.weights.frequency, DRAWS)]
+    return ensemble.averaged_over(problem, full, model.hidden, np.stack(draws, axis=1))
 
 
 def score_statistics(
     outcome_model: OutcomeModel, model: ColumnModel, rng: Generator, first: ScoreStatistics | None = None
 ) -> ScoreStatistics:
-    """A later batch keeps to the terms and partners of the `first`."""
+    """A later batch or imputation keeps to the terms and partners of the `first`."""
     problem, basis, full = outcome_model.problem, outcome_model.basis, outcome_model.held_out
-
-    def averaged() -> Floats:
-        draws = [model.expected + model.noise[:, rng.permutation(problem.rows)] for _ in range(DRAWS)]
-        return outcome_model.ensemble.averaged_over(problem, full, model.hidden, np.stack(draws, axis=1))
-
     # Twice: the noise of one set of draws, in both the residual and the gain, would pass for an effect.
-    is_read = outcome_model.ensemble.usage(basis.features)[model.hidden].any()
-    reduced, gains = (averaged(), full - averaged()) if is_read else (full, 0 * full)
+    reduced, gains = averaged_out(outcome_model, model, rng), full - averaged_out(outcome_model, model, rng)
 
     # Terms that the column was masking in the target, or that predict its curves, are adjusted for too.
-    projection, target = outcome_model.adjusted(model.projection, reduced)
-    limit, scans = min(problem.rows // ROWS_PER_TERM, MASKED_TERMS), 0 if first else MASKED_SCANS
-    search = Search(basis, model.others, outcome_thresholds(basis, len(target)), limit, scans)
-    sought = np.concatenate([target, model.curves[:CURVE_TARGETS] * projection.scale])
+    projection, fitted, score = outcome_model.adjusted(model.projection, reduced)
+    target: Floats = score.residual / projection.scale
+    limit, scans = min(projection.observations // ROWS_PER_TERM, MASKED_TERMS), 0 if first else MASKED_SCANS
+    sought = np.concatenate([target[: len(fitted)], model.curves[:CURVE_TARGETS] * projection.scale])
+    thresholds, uneven = outcome_thresholds(basis, len(sought)), bool(np.ptp(projection.scale))
+    search = Search(basis, model.others, thresholds, limit, scans, weighted=uneven)
     projection, found = forward_select(search, projection, sought, model.terms)
     target = projection.residual(target)
 
@@ -80,9 +107,9 @@ def score_statistics(
     directions = in_place(*projection.directions(shapes), len(shapes))
     # Where the other columns give the target exactly, what is left of it is rounding error.
     directions *= projection.spare >= FEWEST_SPARE and np.mean(target**2) >= 1e-10
-    pairs = zip(target, reduced, strict=True)
-    residuals = [Residual.of(values, projection, fitted, basis.clusters) for values, fitted in pairs]
-    null = NullFit(outcome_model, model, projection, reduced, gains, residuals, directions)
+    known = repeat(None) if score.cumulants is None else score.cumulants
+    residuals = list(map(partial(residual_of, problem, model, projection), target, cycle(fitted), known))
+    null = NullFit(outcome_model, model, projection, fitted, gains, residuals, directions)
     components = [kind.of(null, first.components[k] if first else None) for k, kind in enumerate(COMPONENTS)]
     saved = problem.loss_saved(reduced, full) * problem.rows
     return ScoreStatistics(components, saved, problem.rows, model.terms + found)

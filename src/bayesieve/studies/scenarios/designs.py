@@ -93,7 +93,7 @@ def cluster_trial(rng: Generator, n: int | None = None) -> Replicate:
 def stacked_imputations(rng: Generator, n: int | None = None) -> Replicate:
     """Five completed copies of one table, numbered by `.imp`, with each person's number in `.id`."""
     people = n // 5 if n else between(rng, 150, 500)
-    x = columns(rng, people, (15, 30))
+    x = columns(rng, people, (15, 30), (0, 0))  # independent, or such crude imputations would leave no null
     truth = some_of(rng, len(x), 3, 5)
     y = effects(rng, x[truth], (0.3, 0.6), 0.3) + rng.standard_normal(people)
     gaps = np.tile(rng.random(x.shape) < rng.uniform(0.05, 0.2), 5)

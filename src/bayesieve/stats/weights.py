@@ -1,0 +1,52 @@
+"""What each row stands for."""
+
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesieve.arrays import Floats, Indices, Mask
+
+RESAMPLED_ROWS = 20_000  # for a few rows of large frequencies: each one's share is then right to 1/20,000
+
+
+class Weights(NamedTuple):
+    """Each is None if it is the same for all rows."""
+
+    frequency: Floats | None = None  # identical observations
+    sampling: Floats | None = None  # members of the population, for each observation; their mean is 1
+    testing: Floats | None = None  # the part of that which a test of independence needs
+
+    def on(self, rows: Mask | Indices | slice) -> "Weights":
+        return Weights(*(None if weights is None else weights[rows] for weights in self))
+
+    @property
+    def population(self) -> Floats | None:
+        return product(self.frequency, self.sampling)
+
+    def evidence(self, rows: int) -> float:
+        """The unweighted observations that so many rows are worth (Kish 1965)."""
+        if (population := self.population) is None:
+            return rows
+        return float(
+            population.sum() ** 2 / np.sum(population * (1 if self.sampling is None else self.sampling))
+        )
+
+    def typical_rows(self, rows: int) -> Indices | slice:
+        """A sample in which rows are as common as in the population, for summaries that take no weights."""
+        if (population := self.population) is None:
+            return slice(None)
+        count = max(rows, min(int(self.evidence(rows)), RESAMPLED_ROWS))
+        return np.random.default_rng(0).permutation(resample(population, count))
+
+
+def product(*factors: Floats | None) -> Any:
+    """Of those that are not None; None if all are."""
+    given = [factor for factor in factors if factor is not None]
+    return reduce(np.multiply, given) if given else None
+
+
+def resample(weights: Floats, count: int) -> Indices:
+    """Systematic resampling: each row comes up as often as its weight says, to within one."""
+    totals = weights.cumsum()
+    return np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)
