@@ -19,7 +19,7 @@ from sklearn.impute import IterativeImputer
 from bayesieve.stats.multiplicity import q_values
 from bayesieve.studies import Answer, Replicate
 
-IMPUTATIONS, SWEEPS = 10, 10
+IMPUTATIONS, SWEEPS = 5, 5  # the defaults of R's `mice`
 SUBJECTS = ["subject", "id", "patient_no", "clinic", ".id"]
 SURVEY = """
 suppressMessages(library(survey)); rows <- read.csv(file("stdin"))
@@ -81,7 +81,9 @@ def imputed_p_values(X, y, seed):
         outcome = pd.DataFrame({"event": y["event"], "hazard": steps[y["time"].sort_values().index].cumsum()})
     table, fits = pd.concat([X, outcome], axis=1).to_numpy(float), []
     for state in np.random.default_rng(seed).integers(2**31, size=IMPUTATIONS):
-        imputer = IterativeImputer(max_iter=SWEEPS, sample_posterior=True, random_state=state, skip_complete=True)
+        imputer = IterativeImputer(
+            max_iter=SWEEPS, sample_posterior=True, random_state=state, skip_complete=True
+        )
         fits.append(_fit(pd.DataFrame(imputer.fit_transform(table)[:, : X.shape[1]], X.index), y)[:2])
     estimates, errors = np.moveaxis(fits, 1, 0)
     added = (1 + 1 / IMPUTATIONS) * estimates.var(axis=0, ddof=1) + 1e-300
@@ -92,7 +94,9 @@ def imputed_p_values(X, y, seed):
 
 def survey_p_values(X, y, weight, psu):
     rows = X.assign(y=y, weight=weight, psu=psu).to_csv(index=False)
-    printed = subprocess.run(["Rscript", "-e", SURVEY], input=rows, capture_output=True, text=True, check=True)
+    printed = subprocess.run(
+        ["Rscript", "-e", SURVEY], input=rows, capture_output=True, text=True, check=True
+    )
     return pd.Series(np.loadtxt(io.StringIO(printed.stdout)), X.columns)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import shared_data
 import statsmodels.api as sm
 from shared_data import DRUGS, FOLDER, facts, table, usable_mutations
 from sklearn.cross_decomposition import PLSRegression
@@ -142,6 +143,26 @@ def gbsg():
             scores.append([concordance(*y.iloc[test].to_numpy().T, risk) for risk in risks])
     ours, theirs = np.mean(scores, axis=0)
     yield "gbsg: concordance, five folds twice", f"{ours:.3f} (Cox {theirs:.3f})", "no worse than Cox"
+
+
+def pbc():
+    X = table("survival/pbc.csv")
+    y = pd.DataFrame({"event": X.pop("status") == 2, "time": X.pop("time")})
+    counts = Counter(
+        name
+        for seed in range(10)
+        for name in SieveSurvival(random_state=seed).fit(X, y).get_feature_names_out()
+    )
+    result = ", ".join(f"{name} {count}" for name, count in counts.most_common())
+    yield "pbc, death, ten seeds: times selected", result, "bili, age and three more"
+
+
+def nhanes():
+    X, y, design = shared_data.nhanes()
+    given = design.iloc[:, 0], design.iloc[:, 1:]
+    sets = selected_sets(SieveClassifier(random_state=0).fit(X, y, *given).results_)
+    result = "; ".join(" or ".join(X.columns[columns]) for columns in sets)
+    yield "NHANES, diabetes, with weights and sampling units", result, "Age; a set with BMI or Weight"
 
 
 def mnist():

@@ -1,5 +1,6 @@
 """Each table of docs/benchmarks.md, as a function of the study runner."""
 
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 
@@ -9,6 +10,8 @@ import peers
 import real_data
 import shared_data
 import timing
+from awkward import AWKWARD
+from expert_models import expert_model
 from lenets import lenets
 from linear_models import matching_linear_model
 from measured import CLASSES, LEVELS, SIEVE, TAILS, Measured, Shuffled, as_measured
@@ -18,6 +21,9 @@ from bayesieve import SieveRegressor
 from bayesieve.studies import SCENARIOS, planted, simulate
 from bayesieve.studies.replicate import replicate
 from bayesieve.studies.scenarios.benchmarks import autoregressive
+from bayesieve.studies.scenarios.cohorts import COHORTS
+from bayesieve.studies.scenarios.designs import DESIGNS
+from bayesieve.studies.scenarios.gaps import GAPS
 from bayesieve.studies.scenarios.messy import MESSY
 from bayesieve.studies.scenarios.outcomes import OUTCOMES
 from bayesieve.studies.scenarios.stress import STRESS
@@ -130,6 +136,43 @@ def real_columns(run):
     return _error_rates(summary).assign(**{"set size": _at(summary)["set_size"].map("{:.1f}".format)})
 
 
+@dataclass(frozen=True)
+class _PlantedInStudy:
+    """Effects planted in a sample of a study's own columns, with their gaps, weights and sampling units."""
+
+    table: pd.DataFrame
+    rows: int
+    design: pd.DataFrame | None = None  # the weight, then what names the sampling unit
+    target: pd.Series | None = None  # to be shuffled, in place of planting anything
+
+    def __call__(self, rng):
+        rows = np.sort(rng.choice(len(self.table), self.rows, replace=False))
+        data = planted(self.table.iloc[rows].reset_index(drop=True))(rng)
+        if self.target is not None:
+            data = replace(
+                data, y=pd.Series(rng.permutation(self.target.to_numpy()[rows]), name="y"), truth=()
+            )
+        if self.design is None:
+            return data
+        design = self.design.iloc[rows].to_numpy()
+        return replace(data, weight=design[:, 0], cluster=design[:, 1:])
+
+
+def planted_cohorts(run):
+    """flchain has only the eight columns that get effects, so another person's come beside them."""
+    pbc = shared_data.table("survival/pbc.csv", drop=["id", "time", "status"])
+    flchain = shared_data.table("survival/flchain.csv", drop=["chapter", "futime", "death"])
+    flchain = flchain.join(flchain.sample(frac=1, random_state=0, ignore_index=True), rsuffix=" of another")
+    X, y, design = shared_data.nhanes()
+    chosen = {
+        "pbc": _PlantedInStudy(pbc, len(pbc)),
+        "flchain": _PlantedInStudy(flchain, 2000),
+        "NHANES": _PlantedInStudy(X, 2000, design),
+    }
+    chosen["NHANES, target shuffled"] = replace(chosen["NHANES"], target=y)
+    return _error_rates(run(chosen, SIEVE, 100, LEVELS))
+
+
 def outcomes(run):
     summary = run(list(OUTCOMES), SIEVE | {"linear": matching_linear_model}, 100, LEVELS)
     columns = {"bayesieve": "bayesieve", "linear model": "linear"}
@@ -140,6 +183,32 @@ def outcomes(run):
             for measure in ("power", "FDR")
         }
     )
+
+
+def _beside_experts(run, names):
+    ours = run(names, SIEVE, 100, LEVELS)
+    table = {"replicates": _at(ours)["replicates"]}
+    theirs = _at(run(names, {"expert": expert_model}, 100, (0.1,)), "expert")
+    for measure in ("power", "FDR"):
+        table[f"{measure} at 0.1"] = _with_error(_at(ours), measure)
+    table["null p, observed ÷ expected"] = _error_rates(ours)["null p, observed ÷ expected"]
+    return pd.DataFrame(table | {"the expert's power / FDR": _pair(theirs)})
+
+
+def cohorts(run):
+    return _beside_experts(run, list(COHORTS))
+
+
+def gaps(run):
+    return _beside_experts(run, list(GAPS))
+
+
+def designs(run):
+    return _beside_experts(run, list(DESIGNS))
+
+
+def awkward(run):
+    return _error_rates(run(AWKWARD, SIEVE, 30, LEVELS))
 
 
 def against_peers(run):
@@ -217,6 +286,8 @@ def real(run):
         "shuffled_spectrum",
         "clustered_tables",
         "gbsg",
+        "pbc",
+        "nhanes",
         "bike",
         "mnist",
     ]
@@ -231,7 +302,12 @@ SECTIONS = [
     messy,
     large,
     real_columns,
+    planted_cohorts,
     outcomes,
+    cohorts,
+    gaps,
+    designs,
+    awkward,
     against_peers,
     rules,
     design,
@@ -245,4 +321,4 @@ SECTIONS = [
     timing.features,
     timing.overheads,
 ]
-NEED_DATA = [real_columns, real, prediction, lenets]
+NEED_DATA = [real_columns, planted_cohorts, real, prediction, lenets]

@@ -38,3 +38,10 @@ def planting_tables():
         "genotypes": table("n3finemapping/n3finemapping.csv.gz", drop=["y1", "y2"]).iloc[:, 300:500],
         "breast-cancer": load_breast_cancer(as_frame=True).data,
     }
+
+
+def nhanes():
+    """The examined people's columns; whether they have diabetes; and their weights, strata and units."""
+    people = table("nhanes/nhanes.csv.gz", drop=["ID", "DiabetesAge", "WTINT2YR"]).dropna(subset="Diabetes")
+    people, design = people[people["WTMEC2YR"] > 0], ["WTMEC2YR", "SDMVSTRA", "SDMVPSU"]
+    return people.drop(columns=["Diabetes", *design]), people["Diabetes"], people[design]

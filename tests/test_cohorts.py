@@ -127,3 +127,11 @@ def test_an_empty_answer_says_what_came_closest_and_why(cli, tmp_path):
     assert "gaps leave 30%" in (tmp_path / "out" / "report.html").read_text()
     report.write_report(load(tmp_path / "out" / "model.sieve").set_params(fdr=0.5), tmp_path / "again.html")
     assert "came closest" not in (tmp_path / "again.html").read_text()
+
+
+def test_sites_are_found_when_null_columns_take_up_their_whole_effect():
+    rng = np.random.default_rng(0)
+    site, x = rng.integers(400, size=2400), rng.standard_normal((13, 2400))
+    level = rng.standard_normal(400)[site]
+    X = pd.DataFrame((x[1:] + 1.5 * level).T).add_prefix("x").assign(site=[f"site {k}" for k in site])
+    assert selected(SieveRegressor(0.01, **QUICK).fit(X, 0.6 * level + x[0])) == {"site"}

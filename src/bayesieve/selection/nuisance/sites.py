@@ -20,7 +20,7 @@ CONSTANT = 1e-6  # of a column's variation within units: what rounding leaves
 HARMLESS = 0.1  # that ignoring the units could add to a variance; less raises a level of 0.05 to at most 0.06
 MOST_GROUPINGS = 3  # that cross: more than a study is likely to have
 FEWEST_EFFECTIVE = 15  # clusters of one size; where a few units have most rows, their sums can show nothing
-CONFOUNDED = 0.05  # the level of Mundlak's test, that effects between units differ from those within
+CONFOUNDED = 0.1  # the level of Mundlak's test, that effects between units differ from those within
 # Of a column's variance, within units. With half, comparing rows only within them costs about no power; where
 # units confound, anything more than a few rows that differ must do.
 AMPLY, BARELY = 0.5, 0.02
@@ -82,6 +82,9 @@ def find_units(
         passes = scores.max() > -ndtri(level / len(candidates) / len(scores))
         passes &= candidate.is_category or correlations.max() > LEAST_CORRELATION
         passes &= correlations.max() * (len(units.labels) / units.effective_count - 1) > HARMLESS
+        if candidate.is_category and not passes and finer is None and not crossed:
+            # Columns that the units move too can take up all of their effect, and leave the rows independent.
+            passes = _confounding(units, basis.evaluate(others), problem.response) < level / len(candidates)
         presumed = finer is None and (candidate.is_identifier or _has_own_columns(problem, basis, candidate))
         # Units that can count as clusters go first, or they would be hidden within those that cannot.
         return (
@@ -147,9 +150,12 @@ def sites_of(problem: Problem, basis: Basis, terms: list[Term], found: list[list
         for each, own, finer in zip(chain, units, [other, *units], strict=False):
             if each.is_category and each.column >= 0:
                 p_values[each.column] = _p_value(_dependence(own, finer, residuals)[0], own.effective_count)
+        confounding = _confounding(units[0], regressors, problem.response)
+        if other is None and chain[0].column in p_values:
+            p_values[chain[0].column] = min(2 * min(p_values[chain[0].column], 2 * confounding), 1.0)
         # A null is given all other columns, so also given a category that names sites; a mere number is none.
         is_column = chain[0].is_category and (chain[0].column >= 0 or not chain[0].is_identifier)
-        least_share = BARELY if is_column or _confounds(units[0], regressors, problem.response) else AMPLY
+        least_share = BARELY if is_column or confounding < CONFOUNDED else AMPLY
         if units[0].share_within(problem.response).max() < BARELY:
             # The outcome is the unit's own, so it tells nothing that the units' names predict it.
             least_share = np.inf
@@ -168,10 +174,10 @@ def _p_value(scores: Floats, count: float) -> float:
     return min(2 * len(scores) * float(chdtrc(count, chi_square)), 1.0)
 
 
-def _confounds(units: Clusters, regressors: Floats, response: Floats) -> bool:
-    """Mundlak (1978): whether the units' means of the regressors add to them, one alone or all together."""
+def _confounding(units: Clusters, regressors: Floats, response: Floats) -> float:
+    """Mundlak's (1978) p-value: do the units' means of the regressors add to them, alone or together?"""
     if len(regressors) == 0:
-        return False
+        return 1.0
     projection = Projection.of(regressors)
     means = projection.residual((units.sums(regressors) / units.sizes)[:, units.labels])
     means = means[squared_norms(means) > BARELY * BARELY * squared_norms(regressors)]
@@ -179,4 +185,4 @@ def _confounds(units: Clusters, regressors: Floats, response: Floats) -> bool:
     totals = parts.sum(axis=1)
     alone = chdtrc(1, totals**2 / (squared_norms(parts) + 1e-300)) * len(parts)
     together = chdtrc(max(len(parts), 1), totals @ np.linalg.pinv(parts @ parts.T, hermitian=True) @ totals)
-    return bool(alone.min(initial=together) < CONFOUNDED)
+    return min(2 * float(alone.min(initial=together)), 1.0)
