@@ -10,7 +10,7 @@ from bayesieve.cli.cache import prepare_jax
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
-SEED = 2027  # no default was tuned on this seed's replicates
+SEED = 30104  # no default was tuned on this seed's replicates
 
 
 def default_store():

@@ -91,6 +91,16 @@ def test_the_baseline_without_columns_is_kaplan_and_meiers():
     np.testing.assert_allclose(np.exp(-steps.cumsum()), curve.evaluate(np.unique(TIMES[1])), atol=1e-8)
 
 
+@pytest.mark.parametrize("first_step", [0.05, 0.7])
+def test_the_variance_of_martingale_residuals_allows_for_ties(first_step):
+    """Whoever is left fails at the last time, where the hazard is huge and tells nothing."""
+    rng = np.random.default_rng(0)
+    outputs = np.array([0.3 * rng.standard_normal(40_000), np.zeros(40_000)])
+    time = np.minimum(rng.geometric(1 - np.exp(-first_step * np.exp(outputs[0]))), 4) - 1
+    score = Cox().score(outputs, survival_target(np.ones(40_000), time))
+    np.testing.assert_allclose(score.cumulants[:, 0].mean(axis=1), score.residual.var(axis=1), rtol=0.04)
+
+
 def test_count_score_weighs_rows_by_the_dispersion():
     rng = np.random.default_rng(1)
     mean = rng.uniform(1, 20, (1, 50_000))

@@ -17,14 +17,14 @@ from bayesieve.io.table import as_floats
 FEWEST_FOR_IDENTIFIER = 20  # rows; in fewer, values that all differ are no sign of one
 LATEST_START = 10  # of a row number, whose first rows may have been dropped; years and ages start later
 UNIQUE_SHARE = 0.9  # of an identifier's values, which leaves room for a few repeated rows
+UNIT_NAME = re.compile(r"(?i:[\W_]id$|^id[\W_])|[a-z](Id|ID)$")
 IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|pid|uuid|key|index|row|rownames|unnamed: \d+)$|^id[\W_])|[a-z](Id|ID)$"
+    rf"{UNIT_NAME.pattern}|(?i:(^|[\W_])([pu]?id|uuid|key|index|row|rownames|unnamed: \d+)$)"
 )
 # Numbers with such names label units even if they repeat; a body mass index or a cost per patient does not.
 SUBJECT_NAME = re.compile(
     r"(?i)^([\W_]*[pu]?id|(subj|subject|patient|participant|person)[\W_]?(id|no|nr|num|number)?)$"
 )
-UNIT_NAME = re.compile(r"(?i:[\W_]id$|^id[\W_])|[a-z](Id|ID)$")
 FEWEST_UNITS = 30  # the usual least for a cluster-robust variance; fewer are the levels of a category
 
 
@@ -80,9 +80,9 @@ def is_whole(column: pd.Series) -> bool:
 
 def _is_identifier(column: pd.Series) -> bool:
     """Whole numbers that hardly repeat, and either count the rows or have an identifier's name."""
-    values = as_floats(column)
-    if len(values) < FEWEST_FOR_IDENTIFIER or (values[:100] % 1 > 0).any():
+    if len(column) < FEWEST_FOR_IDENTIFIER or not is_whole(column):
         return False
+    values = as_floats(column)
     if IDENTIFIER_NAME.search(str(column.name)):
         return column.nunique() > UNIQUE_SHARE * len(values)
     # Dropped rows leave holes in a row number.

@@ -35,7 +35,9 @@ class Likelihood(ABC):
     description: ClassVar[str]  # for a report's methods
     discrete: ClassVar[bool] = False  # whether the target marks classes
     quadratic: ClassVar[bool] = False  # whether least squares fits it in one step
-    shares: ClassVar[tuple[float, ...] | None] = None  # each output's weight in a test, unless they are equal
+    # Unless they are equals, outputs after the first are minor: mostly nothing, as a change in an effect is.
+    # They then get these shares of a test's level, and are shrunk in a fit.
+    shares: ClassVar[tuple[float, ...] | None] = None
     given: ClassVar[int] = 0  # the target's last rows that are no outcome, such as an exposure
 
     @abstractmethod

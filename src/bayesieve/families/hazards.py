@@ -33,6 +33,7 @@ class Baseline(NamedTuple):
 
     steps: Floats
     period: Indices
+    spread: Floats  # what each step adds to a score's variance: less than itself where many fail at once
     at_risk: Floats  # the sum of the hazard ratios
     place: Indices  # (rows,): each one's time among those
     ratios: Floats  # (periods, rows): of each row's hazard to that
@@ -65,17 +66,19 @@ class Cox(LogLink):
     def score(self, outputs: Floats, target: Floats, weights: Floats | None = None) -> Score:
         """Martingale residuals, weighted by each of the contrasts (Grambsch and Therneau 1994).
 
-        A row's cumulative hazard is their predictable variation, as in the log-rank test.
+        Their predictable variation is a row's cumulative hazard, less for ties, as in the log-rank test.
         """
-        steps, period, _, place, ratios = self.baseline(outputs, target, weights)
+        steps, period, spread, _, place, ratios = self.baseline(outputs, target, weights)
         own, periods = period[place], np.arange(PERIODS)[:, None]
         seen = target[0] / exprel(-steps[place] * np.take_along_axis(ratios, own[None], 0)[0])
-        expected = ratios * (steps * (period == periods)).cumsum(axis=1)[:, place]
-        cumulants = CONTRASTS[:, None] ** np.arange(2, 5)[:, None] @ expected
-        return Score(seen * CONTRASTS[:, own] - CONTRASTS @ expected, expected.sum(axis=0), cumulants)
+        expected, varied = (
+            ratios * (each * (period == periods)).cumsum(axis=1)[:, place] for each in (steps, spread)
+        )
+        cumulants = CONTRASTS[:, None] ** np.arange(2, 5)[:, None] @ varied
+        return Score(seen * CONTRASTS[:, own] - CONTRASTS @ expected, varied.sum(axis=0), cumulants)
 
     def mean_loss(self, outputs: Floats, target: Floats) -> float:
-        _, period, at_risk, place, ratios = self.baseline(outputs, target)
+        _, period, _, at_risk, place, ratios = self.baseline(outputs, target)
         return float(
             np.mean(target[0] * np.log(at_risk[place] / ratios[period[place], np.arange(len(place))]))
         )
@@ -94,7 +97,8 @@ class Cox(LogLink):
         steps = -np.log(np.maximum(1 - failing / at_risk, LEAST_SURVIVING)) * count / (failing + 1e-300)
         for _ in range(ITERATIONS if len(rows) > np.count_nonzero(count) else 0):
             steps = np.bincount(times, events / exprel(-steps[times] * own), len(period)) / at_risk
-        return Baseline(steps, period, at_risk, place, ratios)
+        spread = steps / exprel(steps * failing / (count + 1e-300))
+        return Baseline(steps, period, spread, at_risk, place, ratios)
 
 
 def _log_ratios(outputs: AnyArray) -> AnyArray:

@@ -122,4 +122,4 @@ def _cluster_labels(cluster: Any, rows: int) -> Indices | None:
     codes = np.array([pd.factorize(column)[0] for _, column in pd.DataFrame(cluster).items()])
     if (empty := (codes < 0).any(axis=0)).any():
         raise SieveError(f"The cluster is empty in {empty.sum()} row(s), first row {empty.argmax() + 1}.")
-    return codes[0] if len(codes) == 1 else np.unique(codes, axis=1, return_inverse=True)[1].ravel()
+    return Clusters.crossing(codes).labels

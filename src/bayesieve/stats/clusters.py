@@ -21,6 +21,11 @@ class Clusters:
     def of_blocks(cls, rows: int, length: int) -> "Clusters":
         return cls(np.arange(rows) * (rows // length) // rows, serial=True)
 
+    @classmethod
+    def crossing(cls, labels: Indices | list[Indices]) -> "Clusters":
+        """Of the rows that agree in each of several labellings, (labellings, rows)."""
+        return cls(np.unique(labels, axis=1, return_inverse=True)[1].ravel())
+
     @cached_property
     def sizes(self) -> Indices:
         return np.bincount(self.labels)

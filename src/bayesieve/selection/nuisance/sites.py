@@ -71,6 +71,9 @@ def find_units(
         return []
     shared, first = basis.projection(terms).residual(problem.response), slice(problem.rows)
 
+    def moves_outcome(units: Clusters) -> bool:
+        return bool(units.dependence(problem.response)[1].max() > LEAST_CORRELATION)
+
     def evidence(candidate: Candidate, finer: Clusters | None, crossed: list[Clusters]) -> float:
         units = candidate.units.on(first)
         if (finer and not units.holds(finer)) or any(units.nests_with(other) for other in crossed):
@@ -82,7 +85,7 @@ def find_units(
         passes = scores.max() > -ndtri(level / len(candidates) / len(scores))
         passes &= candidate.is_category or correlations.max() > LEAST_CORRELATION
         passes &= correlations.max() * (len(units.labels) / units.effective_count - 1) > HARMLESS
-        if candidate.is_category and not passes and finer is None and not crossed:
+        if not passes and finer is None and not crossed and (candidate.is_category or moves_outcome(units)):
             # Columns that the units move too can take up all of their effect, and leave the rows independent.
             passes = _confounding(units, basis.evaluate(others), problem.response) < level / len(candidates)
         presumed = finer is None and (candidate.is_identifier or _has_own_columns(problem, basis, candidate))
@@ -119,7 +122,7 @@ def _telling_terms(problem: Problem, basis: Basis, terms: list[Term], candidate:
 def _dependence(units: Clusters, other: Clusters | None, residuals: Floats) -> tuple[Floats, Floats]:
     """Rows that share one of the other clusters too are no evidence, and count as one."""
     if other is not None:
-        cells = Clusters(np.unique([units.labels, other.labels], axis=1, return_inverse=True)[1].ravel())
+        cells = Clusters.crossing([units.labels, other.labels])
         units, residuals = units.on(cells.firsts), cells.sums(residuals) / cells.sizes
     return units.dependence(residuals)
 

@@ -13,7 +13,7 @@ from bayesieve.stats.multiplicity import fisher, simes
 from bayesieve.stats.projection import in_place, orthonormalise, squared_norms
 from bayesieve.stats.scores import ScoreSums
 
-# Of the linear, smooth and monotone component, and of each minor score. Equal ones cost `few-rows` 0.02.
+# Of the linear, smooth and monotone component, and of each minor score. Equal ones cost `few-rows` 0.01.
 PRIORS, MINOR_PRIOR = np.array([0.75, 0.3, 0.25]), 0.1
 SMOOTH_SIZES = np.array([2, 5, SHAPES])  # leading shapes that are tested together: a bowl, a wave, and all
 SMOOTH_WEIGHTS = np.array([0.25, 0.55, 0.2])  # tuned; equal ones lose about 0.004 of power
