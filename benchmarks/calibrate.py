@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from measured import LEVELS, SIEVE, as_measured
-from run import SEED, default_store
+from run import SEED, STORE
 
 from bayesieve.cli.cache import prepare_jax
 from bayesieve.studies import SCENARIOS, run_study
@@ -55,7 +55,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", help="all, if none is given")
     parser.add_argument("--seed", type=int, default=SEED)
-    parser.add_argument("--store", type=Path, default=default_store(), help="keeps finished replicates")
+    parser.add_argument("--store", type=Path, default=STORE, help="keeps finished replicates")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     if unknown := set(options.scenarios) - set(SCENARIOS):

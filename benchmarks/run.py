@@ -1,7 +1,6 @@
 """Measure, and rewrite the tables of docs/benchmarks.md in place."""
 
 import argparse
-import hashlib
 import re
 import sys
 from pathlib import Path
@@ -11,12 +10,7 @@ from bayesieve.cli.cache import prepare_jax
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
 SEED = 30104  # no default was tuned on this seed's replicates
-
-
-def default_store():
-    """A store of its own for each state of the source, so that no stale replicate is reused."""
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted((ROOT / "src").rglob("*.py"))))
-    return ROOT / "benchmarks" / "runs" / f"{digest.hexdigest()[:12]}.sqlite"
+STORE = ROOT / "benchmarks" / "runs" / "replicates.sqlite"
 
 
 def as_markdown(table):
@@ -43,9 +37,7 @@ def main():
     by_name = {section.__name__: section for section in SECTIONS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(by_name)}; all if none is given")
-    parser.add_argument(
-        "--store", type=Path, default=default_store(), help="where finished replicates are kept"
-    )
+    parser.add_argument("--store", type=Path, default=STORE, help="where finished replicates are kept")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     if unknown := set(options.tables) - set(by_name):

@@ -14,7 +14,7 @@ from workloads import friedman32, variant
 from bayesieve import read_table
 from bayesieve.encoding.encoder import Encoder
 from bayesieve.encoding.roles import Roles
-from bayesieve.io.table import Table
+from bayesieve.io.frames import as_table
 
 # Scenario, rows, columns, the call that counts, the ratio to reach. Each second line is a neighbouring size.
 AGAINST_DART = [
@@ -185,7 +185,7 @@ def _reading(rows=1_000_000):
     header, body = block.to_csv(index=False).split("\n", 1)
 
     def read_and_encode():
-        table = Table.of_frame(read_table(file))
+        table = as_table(read_table(file))
         Encoder.fit(table, True, Roles()).encode(table)
 
     with TemporaryDirectory() as folder:

@@ -6,7 +6,7 @@ import pytest
 
 from bayesieve import SieveClassifier, SieveError, SieveRegressor
 from bayesieve.encoding.kinds import fit_coder
-from bayesieve.fitting.copies import original_rows
+from bayesieve.fitting.copies import multiplicities
 from bayesieve.studies import simulate
 
 ROWS = 600
@@ -95,10 +95,10 @@ def test_only_row_numbers_and_named_identifiers_are_set_aside(name, values, kept
 
 
 def kept_rows(table):
-    return original_rows([column for _, column in table.items()]).sum()
+    return np.count_nonzero(multiplicities([column for _, column in table.items()]))
 
 
-def test_copies_are_dropped_and_coincidences_are_not():
+def test_copies_count_once_and_coincidences_count_all():
     binary, smooth = simulate("five-binary", 0).as_table(), simulate("null", 0).as_table()
     assert kept_rows(binary) == 2000
     assert kept_rows(binary.assign(twin=binary["x1"], both=binary["x2"] * binary["x3"])) == 2000
@@ -110,7 +110,27 @@ def test_copies_are_dropped_and_coincidences_are_not():
 def test_a_doubled_table_gives_the_same_results(sieve, table):
     twice = SieveRegressor(0.05, random_state=0).fit(*(pd.concat([part] * 2) for part in table))
     pd.testing.assert_frame_equal(twice.results_, sieve.results_)
-    assert twice.notes_[0] == "Dropped 600 rows that are copies of others."
+    assert twice.notes_[0] == "600 rows are copies of others. They count for prediction, but not as evidence."
+
+
+@pytest.mark.parametrize("copies", [np.r_[300, [1] * 299], np.r_[[6] * 100, [1] * 200]], ids=["one", "many"])
+def test_the_predictor_matches_a_table_with_copies_and_the_tests_count_them_once(copies):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((300, 8))
+    y = 2 * x[:, 0] + rng.standard_normal(300) + np.where(copies > 1, 6, 0)
+    x[:, 1] += 4 * (copies > 100)
+    X, y = np.repeat(x, copies, axis=0), np.repeat(y, copies)
+    sieve = SieveRegressor(0.01, random_state=0).fit(X, y)
+    assert sieve.predict(X).mean() == pytest.approx(y.mean(), abs=0.3)
+    assert sieve.get_support()[0]
+    assert not sieve.get_support()[2:].any()
+
+
+def test_a_common_row_of_a_long_table_stays_in_a_few_places():
+    cells = pd.Series(np.r_[np.random.default_rng(0).standard_normal(25_000), np.zeros(9000)])
+    counts = multiplicities([cells, 2 * cells, cells**2])
+    assert counts[25_000:][counts[25_000:] > 0].tolist() == [3000] * 3
+    assert counts.sum() == 34_000
 
 
 def test_columns_that_give_the_target_away_are_pointed_out():

@@ -81,9 +81,13 @@ def test_format_1_keeps_its_q_values_and_has_none_for_gaps(kind, tmp_path):
 
 
 def test_the_schema_leaves_out_no_field_of_what_it_stores():
+    elsewhere = {
+        "network": {"blocks"},
+        "columns": {"reading"},
+    }  # layers are dense; it is at the top of a file
     for name, record in RECORDS.items():
         unstored = {field.name for field in fields(record.kind)} - set(record.fields.values())
-        assert unstored == ({"blocks"} if name == "network" else set()), name  # a sieve's layers are dense
+        assert unstored == elsewhere.get(name, set()), name
 
 
 def test_a_file_without_plot_summaries_predicts_and_explains_itself(cli, tmp_path):

@@ -1,18 +1,22 @@
+import bz2
 import csv
 import gzip
 import io
+import lzma
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from bayesieve import SieveError, read_table
 from bayesieve.io import sources
-from bayesieve.io.formats import text
-from bayesieve.io.formats.base import Hints
+from bayesieve.io.values.spelling import TEXT
 
 
 def example(rows=30, seed=0):
@@ -20,7 +24,7 @@ def example(rows=30, seed=0):
     table = pd.DataFrame(
         {
             "dose": rng.normal(0, 3000, rows).round(2),
-            "site": pd.array(rng.choice(["Zürich", "a, b; c", 'say "hi"', "O'Neil"], rows), "str"),
+            "site": pd.array(rng.choice(["Zürich", "a, b; c", 'say "hi"', "O'Neil"], rows), TEXT),
             "day": (pd.Timestamp("2021-03-13") + pd.to_timedelta(np.arange(rows) * 9, "D")).as_unit("us"),
             "size µm": rng.integers(1, 9000, rows).astype(float),
             "ill": rng.integers(2, size=rows).astype(float),
@@ -83,13 +87,24 @@ FORMS = {
     ),
     "aligned": TABLE.to_csv(index=False, sep=" ", na_rep="NA").replace(" 20", "   20"),
     "spaces": TABLE.to_csv(index=False, sep="\0", quoting=csv.QUOTE_NONNUMERIC).replace("\0", ", "),
-    "title": "ConditionalTest 7, results\nExported today\n\n" + CLEAN,
-    "padded title": "ConditionalTest 7,,,,\n,,,,\n" + CLEAN + ",,,,\n\n",
+    "title": "Trial 7, results\nExported today\n\n" + CLEAN,
+    "padded title": "Trial 7,,,,\n,,,,\n" + CLEAN + ",,,,\n\n",
     "sep line": "sep=|\n" + TABLE.to_csv(index=False, sep="|"),
     "empty columns": "\n".join(f",{line},," for line in LINES),
     "trailing separator": "\n".join([LINES[0], *(f"{line}," for line in LINES[1:])]),
     "comment and gap": "\n".join([*LINES[:9], "# moved lab", "", "  ", *LINES[9:]]),
-    "totals": CLEAN + "1,Total,,2,3\n",
+    "totals": CLEAN + f"{TABLE['dose'].sum():.2f},Total,,{TABLE['size µm'].sum()},\n",
+    "totals and means": f"{CLEAN},SUM,,,{TABLE['ill'].sum()}\n{TABLE['dose'].mean():.1f},Average:,,,\n",
+    "units": "\n".join([LINES[0], "mg/kg,,(yyyy-mm-dd),µm,-", *LINES[1:]]),
+    "joined": "".join(
+        "\n".join(["\ufeffExport", LINES[0], "mg,,,µm,", *part, ""]) for part in (LINES[1:9], LINES[9:])
+    ),
+    "backslashes": TABLE.to_csv(
+        index=False, doublequote=False, escapechar="\\", quoting=csv.QUOTE_NONNUMERIC
+    ),
+    "no byte-order mark": CLEAN.encode("utf-16-le"),
+    "xz": lzma.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
     "parquet": TABLE.to_parquet(),
     "xlsx": workbook(notes=pd.DataFrame(), data=TABLE),
     "xls": old_workbook(),
@@ -158,6 +173,7 @@ def with_line(number, line):
         ("a;b\n1,234;1\n2,500;2\n", "decimal or a thousands mark"),
         ("a,b\n01/02/2024,1\n03/04/2024,2\n", "the day or the month"),
         (workbook(one=TABLE, two=TABLE), "several sheets: one, two"),
+        ("a,b\n" + "".join(f"r{i},{i},{'x' * (i == 2)}\n" for i in range(9)), "one name too few on line 1"),
         ("", "is empty"),
         ("a,b\n", "no rows"),
         (gzip.compress(CLEAN.encode())[:-20], "cannot be read"),
@@ -182,36 +198,58 @@ def test_options_settle_ambiguities(tmp_path):
     assert list(read(tmp_path, "доза,b\n1,2\n".encode("cp1251"), encoding="cp1251")) == ["доза", "b"]
 
 
-LONG = example(1500).to_csv(index=False, lineterminator="\n").splitlines()
+@pytest.mark.parametrize("rows", [40, 60_000])
+def test_the_size_of_a_file_changes_nothing(tmp_path, rows):
+    lines = ["code;dose;note", *(f"{i % 7:03};{i % 977},5;n{i:032}" for i in range(rows))]
+    lines[rows // 2 : rows // 2] = ["", lines[0], '005;"1.500,5";"two\r\nlines é"', "# moved", "006;<0,5;x"]
+    table = read(tmp_path, "\r\n".join(lines).encode("cp1252"), category="code")
+    assert len(table) == rows + 2
+    middle = table[rows // 2 - 1 :][:2].to_dict("list")
+    assert middle == {"code": ["005", "006"], "dose": [1500.5, 0.25], "note": ["two\r\nlines é", "x"]}
+
+
+@given(st.text(st.characters(categories=["L", "S"], exclude_characters="|"), min_size=1, max_size=4))
+def test_valid_utf8_is_never_read_as_anything_else(tmp_path_factory, name):
+    assert list(read(tmp_path_factory.mktemp("file"), f"x{name},y\n1,2\n3,4\n")) == [f"x{name}", "y"]
 
 
 @pytest.mark.parametrize(
-    ("line", "quick"),
+    ("content", "expected"),
     [
-        ("1.5,x,2021-01-01,NA,0", True),
-        ('"1,500.5",x,2021-01-01,2,0', False),
-        (",,,,", False),
-        ("", False),
-        ('1,"two\nlines",2021-01-01,2,0', False),
-        ("inf,x,2021-01-01,2,0", False),
-        ("1,x,2021-01-01,2", False),
-        ("1,x,soon,2,0", True),
+        ('"a"\t"b"\n"1"\t5\t1\n"2"\t6\t\n"3"\t7\t2\n', {"Unnamed: 0": [1, 2, 3], "a": [5, 6, 7]}),
+        ("a,b\n1.5,5,x\n2.5,6,\n3.5,7,y\n", {"a": [1.5, 2.5, 3.5], "b": [5, 6, 7]}),
+        (",w,h\nunit,kg,cm\ns1,60,150\ns2,61,151\n", {"w": [60, 61], "h": [150, 151]}),
+        ("unit,w\nkg,60\ng,61\nmg,62\n", {"unit": ["kg", "g", "mg"], "w": [60, 61, 62]}),
+        ("a,b\n<LOD,BDL\n2,3\n4,5\n", {"a": [1, 2, 4], "b": [1.5, 3, 5]}),
+        ("grade,n,y\nGood,1,2.5\nPoor,5,3.5\nAverage,3,4.5\n", {"n": [1, 5, 3]}),
+        ("brand,n\nShell,1\nEsso,5\nTotal,3\n", {"n": [1, 5, 3]}),
+        ("brand,n\nShell,1\nTotal,1\n", {"n": [1, 1]}),
+        ("brand;n\nShell;1,5\nEsso;5\nTotal;6,5\n", {"n": [1.5, 5]}),
+        ("sex,town\nf,Ely\nm,Rye\nsex,town\nf,Rye\n", {"sex": ["f", "m", "f"]}),
+        ('path,n\n"C:\\a\\",1\n"C:\\b\\",2\n"C:\\c",3\n', {"path": ["C:\\a\\", "C:\\b\\", "C:\\c"]}),
+        ("a,n\n" + '"x",1\n' * 200 + '"9\\" pie",2\n', {"a": ["x"] * 200 + ['9" pie']}),
+        ('n, said\n1, "so, ""no"" then"\n2, "x"\n', {"said": ['so, "no" then', "x"]}),
     ],
+    ids=lambda case: case[:25] if isinstance(case, str) else "",
 )
-def test_the_quick_way_through_large_files_changes_nothing(tmp_path, monkeypatch, line, quick):
-    content = "\n".join(["A title", *LONG[:700], line, *LONG[700:], "1,Total,,2,3", "", ""])
+def test_rows_that_are_no_data_and_real_ones_that_look_like_them(tmp_path, content, expected):
+    assert read(tmp_path, content)[list(expected)].to_dict("list") == expected
 
-    def outcome():
-        try:
-            table = read(tmp_path, content)
-        except SieveError as error:
-            return str(error)
-        return table.to_csv(), list(table.dtypes), table.attrs
 
-    careful = outcome()
-    monkeypatch.setattr(text, "SMALLEST_FILE", 0)
-    assert (text.read_in_bulk(content.encode(), Hints()) is not None) == quick
-    assert outcome() == careful
+def test_parquet_types_and_folders(tmp_path):
+    built = [datetime(1620, 6, 1), datetime(2500, 1, 1), None]
+    table = pa.table({"built": built, "hash": [b"\xff", b"a", None], "id": [2**60 + 1, 2**60 + 2, None]})
+    parquet.write_table(table, tmp_path / "t", use_deprecated_int96_timestamps=True, store_schema=False)
+    got = read_table(tmp_path / "t")[:2]
+    assert [got["built"].dt.year.tolist(), got["hash"].tolist()] == [[1620, 2500], ["\\xff", "a"]]
+    assert got["id"].tolist() == [2**60 + 1, 2**60 + 2]
+
+    for site, columns in (("007", {"x": [1]}), ("08", {"x": [2.5], "later": [3]})):
+        (folder := tmp_path / "parts" / f"site={site}").mkdir(parents=True)
+        parquet.write_table(pa.table(columns), folder / "0.parquet")
+    (tmp_path / "parts" / "_SUCCESS").touch()
+    got = read_table(tmp_path / "parts", category=["site"]).fillna({"later": 0})
+    assert got.to_dict("list") == {"x": [1, 2.5], "later": [0, 3], "site": ["007", "08"]}
 
 
 def test_a_small_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+import types
 from contextlib import closing
 from pathlib import Path
 
@@ -79,6 +80,7 @@ def test_a_dask_cluster_changes_nothing(serial):
 
 LOGGING_METHOD = """
 import time
+import types
 from bayesieve.studies.baselines import ols_bh
 
 def slow(data, seed, levels):
@@ -153,3 +155,42 @@ def test_replicates_of_different_sizes_are_one_cell():
     summary = summarise(run_study("few-rows", "ols-bh", 6, seed=0, jobs=1))
     assert len(set(sizes)) > 1
     assert summary[["rows", "replicates"]].to_numpy().tolist() == [[round(np.mean(sizes)), 6]]
+
+
+METHOD = """
+import threading, helper
+from bayesieve.studies import Answer
+LIMIT, LOCK = 1, threading.Lock()
+def first(): return min(range(4), key=lambda column: column)
+class Chooser:
+    def __call__(self, data, seed, levels):
+        return [Answer([[first() + self.more + helper.shift()]] * LIMIT, levels[0])]
+    @property
+    def more(self): return 0
+def scenario(rng, n=50):
+    X = rng.standard_normal((n, 4))
+    return X, X[:, 0], [0] if rng.bit_generator.seed_seq.spawn_key == (0,) else [0]
+"""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("column: column", "column: -column"),
+        ("LIMIT, LOCK = 1", "LIMIT, LOCK = 0"),
+        ("more(self): return 0", "more(self): return 1"),
+        ("shift(): return 0", "shift(): return 1"),
+        ("else [0]", "else [1]"),
+    ],
+    ids=["lambda", "global", "method", "module", "later truth"],
+)
+def test_a_store_follows_the_code_and_all_that_it_refers_to(tmp_path, monkeypatch, change):
+    def study(old="", new=""):
+        for name, code in (("helper", "def shift(): return 0"), ("mine", METHOD)):
+            monkeypatch.setitem(sys.modules, name, module := types.ModuleType(name))
+            exec(code.replace(old, new), vars(module))
+        return run_study({"s": module.scenario}, {"m": module.Chooser()}, 2, jobs=1, store=tmp_path / "runs")
+
+    first = study()
+    assert [first["TP"][1], study(*change)["TP"][1]] == [1, 0]
+    pd.testing.assert_frame_equal(study(), first)  # with the seconds, so it was not run again

@@ -61,6 +61,14 @@ def test_weights_that_look_like_counts_need_a_decision(cli, cells, tmp_path):
     assert select("--weight", "count", "--sampled") == []
 
 
+def test_whole_weights_beside_measurements_are_no_counts():
+    x = np.random.default_rng(0).standard_normal((24, 2))
+    sieve = SieveRegressor(steps=100, random_state=0).fit(
+        x[:, :1], 5 * x[:, 0] + x[:, 1], 8 + np.arange(24) % 5
+    )
+    assert sieve.get_support()[0]
+
+
 def test_the_scale_of_weights_and_rows_of_no_weight_change_nothing(sample):
     X, y, weights = sample
     expected = SieveRegressor(**QUICK).fit(X, y, weights).results_

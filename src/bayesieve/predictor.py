@@ -1,6 +1,7 @@
 """All that prediction needs: an input's encoding, pruned networks, and the outcome's family."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from bayesieve.encoding.encoder import Encoder
 from bayesieve.encoding.pixels import Pixels
 from bayesieve.errors import SieveError
 from bayesieve.families.base import Family
-from bayesieve.io.frames import as_table, is_frame, matched_by_name
+from bayesieve.io.frames import as_table, is_frame, matched_by_name, with_expected_columns
+from bayesieve.io.table import Table
+from bayesieve.io.values.spelling import Expected, Spelling
 from bayesieve.network.pruned import PrunedNetwork
 
 
@@ -21,6 +24,25 @@ class Columns:
     encoder: Encoder
     names: list[str]
     named: bool  # False for an array
+    reading: Mapping[str, Any] = field(default_factory=dict)  # as the table had it
+
+    @classmethod
+    def of(cls, encoder: Encoder, table: Table, named: bool) -> "Columns":
+        """Nothing is kept of how a column was written that the encoder does not read."""
+        read, reading = {table.names[j] for part in encoder.parts for j in part.places}, dict(table.reading)
+        if written := {name: how for name, how in reading.pop("written", {}).items() if name in read}:
+            reading["written"] = written
+        return cls(encoder, table.names, named, reading)
+
+    @property
+    def expected(self) -> dict[int, Expected]:
+        """By each column's place."""
+        written = self.reading.get("written", {})
+        return {
+            place: part.coder.expected._replace(**written.get(self.names[place], {}))
+            for part in self.encoder.parts
+            for place in part.places
+        }
 
     def used(self, features: Indices) -> list[str]:
         return [self.names[place] for part in self.encoder.parts_of(features) for place in part.places]
@@ -32,7 +54,9 @@ class Columns:
             table = matched_by_name(table, self.names, self.used(wanted))
         elif table.shape[1] != len(self.names):
             raise SieveError(f"X has {table.shape[1]} columns, and the model takes {len(self.names)}.")
-        return self.encoder.encode_some(table, wanted)
+        options = {name: self.reading.get(name) for name in ("day_first", "latest_year")}
+        spelling = Spelling(missing=self.reading.get("missing", ()), **options)
+        return self.encoder.encode_some(with_expected_columns(table, self.expected, spelling), wanted)
 
 
 @dataclass(frozen=True)

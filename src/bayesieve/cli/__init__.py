@@ -29,6 +29,11 @@ for command in (select, predict, compress, export, simulate, study, original):
     app.command(command)
 
 
+def _discard_output() -> None:
+    """Or Python would try to write the rest as it exits, and fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         # The process is ours. Collecting as often as Python would costs a tenth of a short run.
@@ -41,9 +46,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"error: {error}")
         return 2
     except BrokenPipeError:  # the reader, such as head, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
     except (SieveError, OSError) as error:
         say(f"error: {error}")
+        if isinstance(error, OSError) and arguments is None:
+            _discard_output()
         return 1
     except MemoryError:
         say("error: ran out of memory.")

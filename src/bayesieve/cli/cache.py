@@ -4,10 +4,13 @@ import os
 
 from platformdirs import user_cache_path
 
+from bayesieve.network.runtime import mend_cache_on_warning
+
 
 def prepare_jax() -> None:
     """Set JAX's variables before it is imported; worker processes inherit them."""
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or one process takes 75% of a GPU
+    mend_cache_on_warning()
     if "JAX_COMPILATION_CACHE_DIR" in os.environ:
         return
     folder = user_cache_path("bayesieve") / "compiled"

@@ -1,17 +1,16 @@
 """Take the outcome out of a table that was read from a file, and decide what kind it is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesieve.cli.reading import Reading
+from bayesieve.cli.reading import Reading, read_columns
 from bayesieve.cli.terminal import say
 from bayesieve.errors import SieveError
 from bayesieve.io.names import find_column, with_one_spelling
-from bayesieve.io.reading import source_label
 from bayesieve.io.table import Table
 
 
@@ -22,7 +21,6 @@ class Task:
     outcome: str
     extras: dict[str, Any]  # further arguments of `fit`
     notes: list[str]  # all that was said about the file
-    reading: dict[str, Any]  # what a saved model must remember of it
 
 
 def read_task(
@@ -37,7 +35,8 @@ def read_task(
         raise SieveError("--outcome survival and --event go together.")
     if exposure and outcome != "count":
         raise SieveError("--exposure goes with --outcome count.")
-    (table, names, notes), owner = reading.open(file), source_label(file)
+    opened = reading.open(file)
+    (table, notes), names, owner = read_columns(opened), opened.names, opened.label
     event, _, event_value = (event, "", "") if event is None or event in names else event.partition("=")
     wanted = [find_column(names, name, owner) for name in (*targets, event or exposure) if name is not None]
     if len(set(wanted) & set(table.names)) < len(wanted):
@@ -59,8 +58,9 @@ def read_task(
     for note in notes[said:]:
         say(note)
     how: dict[str, Any] = {"header": names, "targets": wanted[: len(targets) + bool(event)]}
-    how |= {"exposure": exposure and wanted[-1], "missing": reading.missing, "day_first": reading.day_first}
-    return Task(X, y, kind, extras, notes, how)
+    how |= {name: getattr(reading, name) for name in ("missing", "day_first", "latest_year")}
+    how |= {"exposure": exposure and wanted[-1], **X.reading}
+    return Task(replace(X, reading=how), y, kind, extras, notes)
 
 
 def _outcome(columns: pd.DataFrame, targets: int, outcome: str, event: str) -> tuple[str, Any]:
@@ -74,6 +74,6 @@ def _outcome(columns: pd.DataFrame, targets: int, outcome: str, event: str) -> t
     if targets > 1 and outcome not in ("auto", "continuous"):
         raise SieveError("Several targets must all be continuous.")
     if y.dtype.kind not in "biuf":
-        columns = pd.concat([with_one_spelling(y.astype("str")), columns.iloc[:, 1:]], axis=1)
+        columns = pd.concat([with_one_spelling(y.astype(str)), columns.iloc[:, 1:]], axis=1)
     outcome = infer_outcome(columns) if outcome == "auto" else outcome
     return outcome, sieve_for(outcome).family.from_file(columns, outcome, event)

@@ -1,5 +1,6 @@
 """Write a table of results for a person, a spreadsheet or a program."""
 
+import csv
 import json
 import re
 import sys
@@ -13,20 +14,26 @@ if TYPE_CHECKING:
 Format = Literal["table", "csv", "json"]
 
 
-def as_csv(table: "pd.DataFrame") -> str:
-    table = table.rename(columns=_inert)
+def as_csv(table: "pd.DataFrame", verbatim: int = 0) -> str:
+    """So many first columns keep their control characters."""
+    import numpy as np
+
+    table, quoting = table.rename(columns=_inert), csv.QUOTE_MINIMAL
     for place, dtype in enumerate(table.dtypes):
         if dtype.kind == "O":
-            table.isetitem(place, table.iloc[:, place].astype(object).map(_inert).array)
-    return table.to_csv(index=False, lineterminator="\n")
+            cells = [_inert(cell, place < verbatim) for cell in table.iloc[:, place].tolist()]
+            table.isetitem(place, np.array(cells, object))
+            if any(isinstance(cell, str) and "\r" in cell for cell in cells):
+                quoting = csv.QUOTE_NONNUMERIC  # Python 3.11 would leave such a cell bare
+    return table.to_csv(index=False, lineterminator="\n", quoting=quoting)  # type: ignore[call-overload]
 
 
-def _inert(cell: Any) -> Any:
+def _inert(cell: Any, verbatim: bool = False) -> Any:
     """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
     if not isinstance(cell, str):
         return cell
-    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[0-9]+(\.[0-9]+)?", cell)
-    return "'" * runs + printable(cell)
+    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[0-9]+([.,][0-9]+)?", cell)
+    return "'" * runs + (cell if verbatim else printable(cell))
 
 
 def as_json(table: "pd.DataFrame") -> str:
@@ -48,10 +55,15 @@ def as_text(table: "pd.DataFrame") -> str:
     return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
 
 
-def write(table: "pd.DataFrame", format: Format) -> None:
-    emit({"table": as_text, "csv": as_csv, "json": as_json}[format](table))
+def write(table: "pd.DataFrame", format: Format, verbatim: int = 0) -> None:
+    if format == "csv":
+        emit(as_csv(table, 0 if sys.stdout.isatty() else verbatim), "utf-8")
+    else:
+        emit(as_json(table) if format == "json" else as_text(table))
 
 
-def emit(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+def emit(text: str, encoding: str | None = None) -> None:
+    """In the terminal's encoding, unless another is given."""
+    left = memoryview(text.encode(encoding or sys.stdout.encoding, "backslashreplace"))
+    while left:  # unbuffered output may take only a part, and not say so
+        left = left[sys.stdout.buffer.write(left) :]

@@ -1,9 +1,9 @@
 """The options that say how to read a file, for every command that reads one."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -11,8 +11,7 @@ from bayesieve.cli.options import Names
 from bayesieve.cli.terminal import say
 
 if TYPE_CHECKING:
-    import pandas as pd
-
+    from bayesieve.io.reading import File
     from bayesieve.io.table import Table
 
 
@@ -25,19 +24,22 @@ class Reading:
         drop: A column to leave out. Repeat for more.
         category: A column to read as categories, whatever it looks like. Repeat for more.
         missing: A further code for a missing value, such as -200. Repeat for more.
+        literal: A column in which NA, None or -999 is a value, and no gap. Repeat for more.
         separator: The character between fields, or "tab".
         quote: The character around fields.
         decimal: The decimal mark.
         encoding: The text encoding.
         header: Whether the first row names the columns.
         skip: The number of lines above the table.
-        sheet: The sheet of a workbook.
+        sheet: The sheet of a workbook, or the data frame of an .RData file.
         day_first: Whether 01/02/2024 is in February or in January.
+        latest_year: The latest that a year of two digits can be.
     """
 
     drop: Names = ()
     category: Names = ()
     missing: Names = ()
+    literal: Names = ()
     separator: str | None = None
     quote: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -46,43 +48,23 @@ class Reading:
     skip: int | None = None
     sheet: str | None = None
     day_first: Annotated[bool | None, Parameter(negative="--month-first")] = None
+    latest_year: int | None = None
 
-    def read(self, file: str, only: Callable[[list[str]], dict[str, bool]] | None = None) -> "pd.DataFrame":
-        """Read the file, and say what was read. `attrs["notes"]` keeps what was said."""
-        from bayesieve.io.formats.parquet import is_large_parquet, open_parquet
-        from bayesieve.io.reading import read_table
+    def open(self, path: str, names: Sequence[str] = (), on_disk: bool | None = None) -> "File":
+        """`names` are known to be in its header. A large Parquet file stays on disk."""
+        from bayesieve.io.formats.base import Hints
+        from bayesieve.io.reading import File
 
-        if only is not None and is_large_parquet(file):
-            wanted = only(open_parquet(file).names)
-            table = replace(self, drop=(), category=tuple(n for n in wanted if wanted[n])).open(file)[0]
-            return table.frame([table.names.index(name) for name in wanted])
-        frame = read_table(file, **asdict(self), only=only)
-        kinds = [dtype.kind for dtype in frame.dtypes]
-        frame.attrs["notes"] = _said(file, len(frame), frame.attrs.pop("form"), kinds, frame.attrs["notes"])
-        return frame
-
-    def open(self, file: str) -> tuple["Table", list[str], list[str]]:
-        """The table, the file's whole header, and what was said. A large Parquet file stays on disk."""
-        from bayesieve.io.formats.parquet import is_large_parquet, open_parquet
-        from bayesieve.io.table import Table
-
-        if not is_large_parquet(file):
-            frame = self.read(file)
-            header, notes = frame.attrs.pop("header"), frame.attrs.pop("notes")
-            return Table.of_frame(frame), header, notes
-        options = ("drop", "category", "missing", "decimal", "day_first")
-        table = open_parquet(file, **{name: getattr(self, name) for name in options})
-        notes = _said(file, table.rows, "Parquet, a few columns at a time", table.kinds, [])
-        return table, open_parquet(file).names, notes
+        return File.open(path, Hints(**asdict(self), names=names, on_disk=on_disk))
 
 
-def _said(file: str, rows: int, form: str, kinds: list[str], notes: list[str]) -> list[str]:
-    from bayesieve.io.reading import source_label
-
-    notes = [f"Read {rows:,} rows from {source_label(file)} ({form}): {_described(kinds)}.", *notes]
+def read_columns(file: "File", *wanted: Any) -> tuple["Table", list[str]]:
+    """`File.table`, and what was said of it."""
+    table, form = file.table(*wanted)
+    notes = [f"Read {table.rows:,} rows from {file.label} ({form}): {_described(table.kinds)}.", *file.notes]
     for note in notes:
         say(note)
-    return notes
+    return table, notes
 
 
 def _described(letters: list[str]) -> str:

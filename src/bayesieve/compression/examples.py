@@ -16,7 +16,7 @@ from bayesieve.encoding.roles import Roles
 from bayesieve.errors import SieveError
 from bayesieve.families.base import as_numbers, infer_outcome
 from bayesieve.families.classes import as_classes
-from bayesieve.io.frames import as_table, as_targets, is_frame, with_parsed_columns
+from bayesieve.io.frames import as_table, as_targets, check_aligned, is_frame, with_parsed_columns
 from bayesieve.io.limits import FEWEST_ROWS, check_size
 from bayesieve.io.table import as_floats
 from bayesieve.network.pruned import PrunedNetwork
@@ -81,6 +81,7 @@ def _on_features(source: Columns, weight: Floats, bias: Floats, features: int) -
 def read_examples(
     X: Any, y: Any, outcome: str, held_out: tuple[Any, Any] | None, given: bool, rng: np.random.Generator
 ) -> Examples:
+    check_aligned(X, y=y)
     source, inputs, notes = _encoded(X, given)
     targets = as_targets(y, len(inputs))
     if len(inputs) < FEWEST_ROWS:
@@ -105,6 +106,7 @@ def read_examples(
     if held_out is None:
         held = rng.permutation(len(inputs)) % HELD_OUT == 0
         return Examples(model, inputs[~held], target[~held], inputs[held], values[held])
+    check_aligned(held_out[0], y=held_out[1])
     held_inputs = source.features(held_out[0], np.arange(inputs.shape[1])).T
     new = as_targets(held_out[1], len(held_inputs))
     if new.shape[1] != targets.shape[1]:
@@ -125,4 +127,4 @@ def _encoded(X: Any, given: bool) -> tuple[Columns | Pixels, Floats, list[str]]:
     if not encoder.parts:
         raise SieveError(" ".join(["No column is left to train on.", *notes]))
     inputs = np.ascontiguousarray(encoder.encode(table).values.T)
-    return Columns(encoder, table.names, is_frame(X)), inputs, notes
+    return Columns.of(encoder, table, is_frame(X)), inputs, notes

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
-import constriction
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices
+from bayesieve.errors import extra
 from bayesieve.network.blocks.base import Block
 from bayesieve.network.blocks.convolution import Images
 from bayesieve.network.pruned import PrunedNetwork
@@ -17,7 +18,11 @@ MOST_WEIGHTS, MOST_LAYERS, MOST_LEVEL, BIAS_LEVEL = 20_000_000, 64, 4095, 127
 STEP_BITS, STEP_OCTAVE = 16, 256  # a step is 2 to a whole number of 256ths, between 2⁻¹²⁸ and 2¹²⁸
 ACTIVATIONS = ("relu", "silu")
 
-_MODELS = constriction.stream.model
+
+@cache
+def range_coding() -> Any:
+    """constriction is installed wherever it has a wheel."""
+    return extra("constriction", "compress", "On this platform, a compressed network").stream
 
 
 class Grid(NamedTuple):
@@ -68,10 +73,10 @@ class Packable:
 
 class _Writer:
     def __init__(self) -> None:
-        self.coder = constriction.stream.queue.RangeEncoder()
+        self.coder = range_coding().queue.RangeEncoder()
 
     def uniform(self, values: Indices | int, size: int) -> None:
-        self.coder.encode(np.ravel(values).astype(np.int32), _MODELS.Uniform(size))
+        self.coder.encode(np.ravel(values).astype(np.int32), range_coding().model.Uniform(size))
 
     def number(self, value: int) -> None:
         """Elias's gamma code of value + 1: its length in unary, then its further digits."""
@@ -89,10 +94,10 @@ class _Writer:
 
 class _Reader:
     def __init__(self, data: bytes) -> None:
-        self.coder = constriction.stream.queue.RangeDecoder(np.frombuffer(data, "<u4").astype(np.uint32))
+        self.coder = range_coding().queue.RangeDecoder(np.frombuffer(data, "<u4").astype(np.uint32))
 
     def uniform(self, count: int, size: int) -> Indices:
-        return self.coder.decode(_MODELS.Uniform(size), count).astype(int)
+        return self.coder.decode(range_coding().model.Uniform(size), count).astype(int)
 
     def number(self, most: int) -> int:
         length = next(n for n in range(33) if n == 32 or self.uniform(1, 2)[0])
@@ -109,7 +114,7 @@ class _Reader:
 
 
 def _histogram(roots: Indices) -> object:
-    return _MODELS.Categorical(roots.astype(float) ** 2, perfect=False)
+    return range_coding().model.Categorical(roots.astype(float) ** 2, perfect=False)
 
 
 def _require(condition: object) -> None:

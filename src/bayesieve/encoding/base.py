@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesieve.arrays import Floats
 from bayesieve.io.table import as_floats
+from bayesieve.io.values.spelling import Expected
 
 SMALLEST_SPREAD = 0.25  # of a 0/1 feature, so that a rare one does not tower over the network's other inputs
 
@@ -47,6 +48,11 @@ class Coder(ABC):
     def ends(self) -> Floats | None:
         """The features, (features, 2), of the two values that the column's effect lies between, if any."""
         return None
+
+    @property
+    def expected(self) -> Expected:
+        """How the cells of new rows are to be read."""
+        return Expected("number")
 
     @property
     def width(self) -> int:

@@ -1,6 +1,8 @@
 """A column of levels."""
 
+import re
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +11,7 @@ import pandas as pd
 from bayesieve.arrays import Floats, Indices
 from bayesieve.encoding.base import Coder, Profile, indicator
 from bayesieve.io.names import level_key
+from bayesieve.io.values.spelling import Expected
 
 RARE_LEVEL = 5  # levels with fewer rows share one feature: the usual least count for a chi-square
 COMMON_PART = 10  # but a level with one row in so many is never rare, however small the table
@@ -52,10 +55,25 @@ class Category(Coder):
             return None
         return min(int(np.searchsorted(self._slots, len(self.levels))), self.width - 1)
 
+    @property
+    def expected(self) -> Expected:
+        return Expected("category", levels=self.levels)
+
+    def places(self, cells: pd.Series) -> Indices:
+        """Each cell's among the levels: −1 for another, and one past them if it is empty.
+
+        Where the levels are all different numbers, any spelling of one will do: 7, 007 or 7.0.
+        """
+        codes, keys = _level_codes(cells)
+        known: dict[object, int] = {level: place for place, level in enumerate(self.levels)}
+        numbers = {_number(level): place for place, level in enumerate(self.levels)}
+        if None in numbers or len(numbers) < len(known):
+            numbers = {}
+        places = [known[key] if key in known else numbers.get(_number(key), -1) for key in keys]
+        return np.array([*places, len(known)])[codes]
+
     def encode(self, cells: pd.Series) -> Floats:
-        (codes, keys), count = _level_codes(cells), len(self.levels)
-        places = np.r_[pd.Index(self.levels, dtype="str").get_indexer(keys), count]
-        return self.transform(np.r_[:count, np.nan, -1][None]).take(places[codes], axis=1)
+        return self.transform(np.r_[: len(self.levels), np.nan, -1][None]).take(self.places(cells), axis=1)
 
     def transform(self, numbers: Floats) -> Floats:
         """A cell's number is its place among the levels, or any other for another level."""
@@ -77,7 +95,11 @@ class Category(Coder):
         return [Profile("levels", axis, self.transform(axis[None]), levels=levels)] if len(axis) > 1 else []
 
 
+def _number(level: str) -> Decimal | None:
+    return Decimal(level.replace(",", ".")) if re.fullmatch(r"[-+]?\d+([.,]\d+)?", level) else None
+
+
 def _level_codes(column: pd.Series) -> tuple[Indices, pd.Index]:
     """Each cell's place among the distinct cells (−1 if empty), and the level that each of those spells."""
     codes, distinct = pd.factorize(column)
-    return codes, pd.Index([level_key(level) for level in distinct], dtype="str")
+    return codes, pd.Index([level_key(level) for level in distinct], dtype=object)

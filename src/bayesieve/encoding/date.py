@@ -11,6 +11,7 @@ from bayesieve.encoding.base import Coder, Profile
 from bayesieve.encoding.numeric import PROFILE_POINTS, Numeric
 from bayesieve.errors import SieveError
 from bayesieve.io.table import as_floats
+from bayesieve.io.values.spelling import Expected
 
 # Each cycle's days; and for its plot, a name, the units to a day, and the day on which it starts.
 CYCLES = {365.2425: ("day of the year", 1, 0), 7.0: ("weekday, from Monday", 1, 4), 1.0: ("hour", 24, 0)}
@@ -39,6 +40,10 @@ class Date(Coder):
     @property
     def gap_mark(self) -> int | None:
         return self.width - 1 if self.time.gap_share else None
+
+    @property
+    def expected(self) -> Expected:
+        return Expected("date", centre=self.time.centre)
 
     def encode(self, cells: pd.Series) -> Floats:
         if cells.count() and not pd.api.types.is_datetime64_any_dtype(cells):

@@ -14,7 +14,6 @@ from bayesieve.encoding.curve import Curve
 from bayesieve.encoding.kinds import ALL_ROWS, Rows, fit_coder
 from bayesieve.encoding.roles import Roles
 from bayesieve.encoding.spool import SMALLEST_SPOOL, Spool
-from bayesieve.io.cells import with_parsed_text
 from bayesieve.io.limits import check_size
 from bayesieve.io.table import Table
 from bayesieve.threads import each
@@ -168,9 +167,6 @@ class Encoder:
         """The listed features of new rows, for prediction: (features, rows) in float64."""
         values = np.empty((len(features), table.rows))
         for part in self.parts_of(features):
-            cells = part.cells(table)
             wanted = (part.features.start <= features) & (features < part.features.stop)
-            if isinstance(cells, pd.Series):
-                cells = with_parsed_text(cells, text=part.coder.kind == "category")
-            values[wanted] = part.coder.encode(cells)[features[wanted] - part.features.start]
+            values[wanted] = part.coder.encode(part.cells(table))[features[wanted] - part.features.start]
         return values

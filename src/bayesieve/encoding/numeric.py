@@ -10,6 +10,7 @@ import pandas as pd
 from bayesieve.arrays import Floats
 from bayesieve.encoding.base import SMALLEST_SPREAD, Coder, Profile, indicator
 from bayesieve.io.table import as_floats
+from bayesieve.io.values.spelling import Expected
 from bayesieve.stats.reductions import quantiles, thinning
 
 TRIM = 0.02  # of each tail is winsorised, so that a few outliers do not set the scale
@@ -71,6 +72,13 @@ class Numeric(Coder):
     @property
     def gap_mark(self) -> int | None:
         return self.width - 1 if self.gap_share else None
+
+    @property
+    def expected(self) -> Expected:
+        # The farthest value is its excess, and what taming left of it.
+        excess, spread = TAME_LIMIT * self.excess_scale, abs(self.scale)
+        reach = (TAME_LIMIT + SLACK + excess + np.log1p(excess)) * spread
+        return Expected("number", centre=self.centre, spread=spread, reach=reach)
 
     def transform(self, numbers: Floats) -> Floats:
         gaps, features = np.isnan(numbers), []

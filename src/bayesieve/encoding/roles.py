@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from numbers import Integral
+from numbers import Real
 from typing import Any
 
 from bayesieve.errors import SieveError
@@ -60,10 +60,10 @@ def match_columns(names: Sequence[str], wanted: Any) -> list[int]:
     """The places of columns given by place, by name or by a pattern such as "nm*"; one, or several."""
     places: list[int] = []
     for item in [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted:
-        if isinstance(item, Integral):
-            if not 0 <= int(item) < len(names):
+        if isinstance(item, Real) and item % 1 == 0:
+            if not 0 <= (item := int(float(item))) < len(names):
                 raise SieveError(f"There is no column at place {item}; the table has {len(names)}.")
-            places.append(int(item))
+            places.append(item)
             continue
         matches = [j for j, name in enumerate(names) if name == item or fnmatchcase(name, str(item))]
         if not matches and set("*?[") & set(str(item)):

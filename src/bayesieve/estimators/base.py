@@ -1,5 +1,6 @@
 """What every sieve is: a scikit-learn selector that also predicts."""
 
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -12,12 +13,14 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from bayesieve.arrays import Floats, Mask
+from bayesieve.errors import SieveError
 from bayesieve.estimators.model import Model
 from bayesieve.families.base import Family
 from bayesieve.fitting.sample import Sampling, training_sample
-from bayesieve.fitting.settings import check_settings, seeded
-from bayesieve.io.frames import as_table, header_of, is_frame
+from bayesieve.fitting.settings import checked_settings, seeded
+from bayesieve.io.frames import as_table, check_aligned, header_of, is_frame, unmasked
 from bayesieve.io.limits import check_size
+from bayesieve.io.names import find_column
 from bayesieve.io.table import Table
 from bayesieve.network.pruned import PrunedNetwork
 from bayesieve.network.recipe import Recipe
@@ -126,15 +129,22 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
     def _fit(self, X: Any, y: Any, sampling: Sampling, **extras: Any) -> Self:
         from bayesieve.fitting.steps import fit_sieve  # loads JAX, which prediction does without
 
-        settings, self._model = self._parameters(), None
-        check_settings(settings)
+        self._model = None
+        settings = checked_settings(self._parameters())
+        check_aligned(
+            X,
+            y=y,
+            sample_weight=sampling.weight,
+            frequency=sampling.frequency,
+            cluster=sampling.cluster,
+            **extras,
+        )
         table, rng = as_table(X), seeded(self.random_state)
         check_size(*table.shape, on_disk=table.on_disk)
         validate_data(self, header_of(X, table), skip_check_array=True)
         outcome = self.family.read(y, len(table), **extras)
         sample = training_sample(table, outcome, sampling, settings, rng)
-        named = is_frame(X), hasattr(self, "feature_names_in_")
-        self._model = fit_sieve(sample, self.family, *named, settings, rng)
+        self._model = fit_sieve(sample, self.family, is_frame(X), settings, rng)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -167,17 +177,32 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
         return results.columns(self.rule if rule is None else rule, self.fdr if fdr is None else fdr)
 
     def transform(self, X: Any) -> Any:
-        """The selected columns of X. There may be none."""
-        support = np.flatnonzero(self.get_support())
+        """The selected columns of X. There may be none, unless a pipeline's next step needs some."""
+        support, columns = np.flatnonzero(self.get_support()), self._fitted().columns
+        if not len(support) and self._has_next_step():
+            raise SieveError(
+                f"No column was selected at fdr={self.fdr}, so the pipeline's next step has none."
+            )
         if isinstance(X, Table):
             validate_data(self, header_of(X, X), reset=False, skip_check_array=True)
             return X.frame(support.tolist())
         if not is_frame(X):
-            X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+            X = check_array(unmasked(X), accept_sparse="csr", dtype=None, ensure_all_finite=False)
+        elif isinstance(X, pd.DataFrame) and columns.named and not any(isinstance(name, str) for name in X):
+            names = list(map(str, X))  # numbers, which scikit-learn does not take for names
+            return X.iloc[:, [names.index(find_column(names, columns.names[j], "X", False)) for j in support]]
         validate_data(self, X, reset=False, skip_check_array=True)
         if isinstance(X, pd.DataFrame):
             return X.iloc[:, support]
         return X[:, support if sparse.issparse(X) else support.tolist()]
+
+    def _has_next_step(self) -> bool:
+        """A pipeline does not tell its steps so, and the next one's own error would not name the cause."""
+        from sklearn.pipeline import Pipeline
+
+        callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None))
+        owner = next((c for c in callers if isinstance(c, BaseEstimator) and c is not self), None)
+        return isinstance(owner, Pipeline) and owner.steps[-1][1] not in (self, None, "passthrough")
 
     def _fitted(self) -> FittedSieve:
         check_is_fitted(self)
@@ -200,7 +225,7 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the fit as a file does, so no name in the code is part of it but the class's."""
-        return dict(super().__getstate__(), _model=self._model and to_document(self._model, {}, {}))
+        return dict(super().__getstate__(), _model=self._model and to_document(self._model, {}))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(dict(state, _model=state["_model"] and from_document(state["_model"]).model))

@@ -31,7 +31,7 @@ class CompressedNetwork(Compressed, Model):
         return self
 
     def __getstate__(self) -> Document:
-        return to_document(self, {}, {})
+        return to_document(self, {})
 
     def __setstate__(self, document: Document) -> None:
         vars(self).update(vars(from_document(document).model))

@@ -11,21 +11,23 @@ from typing import Any, get_args
 import numpy as np
 
 from bayesieve.compression.examples import read_examples
-from bayesieve.compression.packing import ACTIVATIONS, pack
+from bayesieve.compression.packing import ACTIVATIONS, pack, range_coding
 from bayesieve.compression.schedule import Schedule, final_report
 from bayesieve.compression.starts import Weights, as_network, random_weights
 from bayesieve.errors import SieveError
 from bayesieve.estimators.compressed import CompressedNetwork
 from bayesieve.families.classes import Classes
 from bayesieve.families.continuous import Continuous
-from bayesieve.fitting.settings import check_choice, check_count, check_widths, seeded
+from bayesieve.fitting.settings import as_whole, as_widths, check_choice, check_count, check_widths, seeded
 from bayesieve.io.formats.arrays import read_weights
 from bayesieve.network.recipe import PriorName
+from bayesieve.network.runtime import single_precision
 from bayesieve.storage.checkpoints import Checkpoint
 
 HIDDEN = (300, 100)  # LeNet-300-100's
 
 
+@single_precision()
 def compress(
     X: Any,
     y: Any,
@@ -67,6 +69,9 @@ def compress(
     random_state : a seed.
     progress : called with a stage's name and the share of it that is done.
     """
+    range_coding()  # if it is absent, before the training
+    hidden, filters = as_widths(hidden), as_widths(filters)
+    kernel, epochs, shift = map(as_whole, (kernel, epochs, shift))
     check_choice("activation", activation, ACTIVATIONS)
     check_choice("prior", prior, get_args(PriorName))
     check_choice("outcome", outcome, ("auto", *Continuous.outcomes, *Classes.outcomes))

@@ -8,7 +8,6 @@ import pandas as pd
 
 from bayesieve.compression.model import Compressed
 from bayesieve.estimators.compressed import CompressedNetwork
-from bayesieve.estimators.model import Model
 from bayesieve.estimators.sieves import sieve_for
 from bayesieve.predictor import Columns
 from bayesieve.storage import container
@@ -17,13 +16,9 @@ from bayesieve.storage.models import from_document
 
 def load(path: str | Path) -> Any:
     """The sieve or compressed network that `save` wrote."""
-    return load_with_reading(path)[0]
-
-
-def load_with_reading(path: str | Path) -> tuple[Model, dict[str, Any]]:
-    """It is used once, so that a file whose parts do not fit together fails here."""
+    # It is used once, so that a file whose parts do not fit together fails here.
     with container.reading(path) as document, np.errstate(all="ignore"):
-        fitted, parameters, reading = from_document(document)
+        fitted, parameters = from_document(document)
         predictor, source = fitted.predictor, fitted.predictor.source
         if isinstance(source, Columns):
             members = predictor.members(pd.DataFrame(np.nan, [0], source.names))
@@ -33,10 +28,10 @@ def load_with_reading(path: str | Path) -> tuple[Model, dict[str, Any]]:
             raise ValueError("its network does not fit its images")
         predictor.family.columns(members, predictor.targets)
         if isinstance(fitted, Compressed):
-            return CompressedNetwork.of(fitted), reading
+            return CompressedNetwork.of(fitted)
         sieve = sieve_for(fitted.family.outcomes[0])(**parameters)
         sieve._model, sieve.n_features_in_ = fitted, len(fitted.columns.names)
         if fitted.columns.named:
             sieve.feature_names_in_ = np.array(fitted.columns.names, object)
         _ = sieve.results_, sieve.interactions_, sieve.stretches_
-        return sieve, reading
+        return sieve

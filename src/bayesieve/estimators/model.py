@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from bayesieve.errors import SieveError
+from bayesieve.errors import extra
 from bayesieve.storage.models import Fitted, write_model
 
 
@@ -23,12 +23,11 @@ class Model(ABC):
 
     def save(self, path: str | Path) -> None:
         """Write the networks, their columns' encoding and any results to a file for `bayesieve.load`."""
-        write_model(path, self._fitted(), self._parameters(), {})
+        write_model(path, self._fitted(), self._parameters())
 
     def to_onnx(self, path: str | Path) -> None:
         """Write the predictor as an ONNX model. Needs the extra `onnx`."""
-        try:
-            from bayesieve.storage.onnx_model import write_onnx
-        except ImportError:
-            raise SieveError('ONNX export needs the extra: pip install ".[onnx]".') from None
+        extra("onnx", "onnx", "ONNX export")
+        from bayesieve.storage.onnx_model import write_onnx
+
         write_onnx(self._fitted().predictor, path)

@@ -4,8 +4,10 @@ from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
 
 from bayesieve.arrays import Floats
+from bayesieve.errors import SieveError
 from bayesieve.estimators.base import SIEVES, Sieve
 from bayesieve.families.base import infer_outcome
 from bayesieve.families.classes import Classes
@@ -14,6 +16,7 @@ from bayesieve.families.counts import Counts
 from bayesieve.families.survival import Survival, concordance, event_and_time
 from bayesieve.fitting.sample import Sampling
 from bayesieve.fitting.settings import check_choice
+from bayesieve.io.frames import check_aligned
 
 
 class SieveRegressor(RegressorMixin, Sieve):
@@ -26,6 +29,11 @@ class SieveRegressor(RegressorMixin, Sieve):
         family = cast(Continuous, self._fitted().family)
         bounds = family.interval(self._members(X), coverage)
         return bounds[:, 0] if family.flat else bounds
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R²."""
+        check_aligned(X, y=y, sample_weight=sample_weight)
+        return float(super().score(X, y, sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -45,6 +53,11 @@ class SieveClassifier(ClassifierMixin, Sieve):
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, (rows, classes)."""
         return self._fitted().family.mean(self._members(X)).T
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy."""
+        check_aligned(X, y=y, sample_weight=sample_weight)
+        return float(super().score(X, y, sample_weight))
 
 
 class SieveCounts(RegressorMixin, Sieve):
@@ -67,7 +80,15 @@ class SieveCounts(RegressorMixin, Sieve):
 
     def predict(self, X: Any, exposure: Any = None) -> Floats:
         """The expected count of each row; without `exposure`, per unit of it."""
+        check_aligned(X, exposure=exposure)
         return self._fitted().family.columns(self._members(X), [], exposure=exposure)["prediction"]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+        """R² of the counts."""
+        if exposure is None and cast(Counts, self._fitted().family).unit != 1:
+            raise SieveError("This sieve was fitted with an exposure, so its score needs one too.")
+        check_aligned(X, y=y, sample_weight=sample_weight)
+        return float(r2_score(y, self.predict(X, exposure), sample_weight=sample_weight))
 
 
 class SieveSurvival(Sieve):
@@ -81,6 +102,7 @@ class SieveSurvival(Sieve):
 
     def score(self, X: Any, y: Any) -> float:
         """Harrell's concordance."""
+        check_aligned(X, y=y)
         risk = self.predict(X)
         return concordance(*event_and_time(Survival.read(y, len(risk))), risk)
 

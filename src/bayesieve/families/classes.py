@@ -72,7 +72,7 @@ class Classes(Family):
         if outcome == "binary" and y.nunique() > 2:
             raise SieveError(f'The target "{y.name}" has {y.nunique():,} values, so it is not binary.')
         if outcome == "multiclass" and y.dtype.kind == "f":
-            y = y.astype(int if (y % 1 == 0).all() else "str")
+            y = y.astype(int if (y % 1 == 0).all() else str)
         return y, {}
 
     @classmethod
@@ -80,6 +80,11 @@ class Classes(Family):
         classes, codes = as_classes(outcome)
         hot = (codes == np.arange(len(classes))[:, None]).astype(float)
         return (cls(Bernoulli(), classes), hot[1:]) if len(hot) == 2 else (cls(Categorical(), classes), hot)
+
+    @property
+    def labels(self) -> list[Any]:
+        """The classes as a file would have them."""
+        return [int(c) if isinstance(c, float) and c.is_integer() else c for c in self.classes]
 
     def mean(self, members: list[Floats]) -> Floats:
         """The probability of each class."""
@@ -90,8 +95,7 @@ class Classes(Family):
         return self.classes[self.mean(members).argmax(axis=0)]
 
     def columns(self, members: list[Floats], targets: list[str], **options: Any) -> dict[str, Any]:
-        labels = [int(c) if isinstance(c, float) and c.is_integer() else c for c in self.classes]
-        chances = self.mean(members)
+        labels, chances = self.labels, self.mean(members)
         columns = {f"p_{label}": column for label, column in zip(labels, chances, strict=True)}
         return {"prediction": np.array(labels, object)[chances.argmax(axis=0)]} | columns
 

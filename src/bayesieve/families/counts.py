@@ -11,7 +11,7 @@ from bayesieve.arrays import AnyArray, Floats
 from bayesieve.errors import SieveError
 from bayesieve.families.base import CrossFit, Family, LogLink, Outcome, Score, Unexplained, as_numbers
 from bayesieve.families.held_out import HeldOut
-from bayesieve.io.frames import as_target
+from bayesieve.io.frames import as_target, unmasked
 
 LEAST_DISPERSION = 1e-3  # below it float32 cannot take the difference of two log gammas
 
@@ -95,7 +95,7 @@ class Counts(Family):
 def _as_exposure(exposure: Any, rows: int) -> Floats:
     if exposure is None:
         return np.ones(rows)
-    values = np.asarray(pd.to_numeric(np.ravel(exposure), errors="coerce"), float)
+    values = np.asarray(pd.to_numeric(np.ravel(unmasked(exposure)), errors="coerce"), float)
     if len(values) != rows or not (np.isfinite(values) & (values > 0)).all():
         raise SieveError(f"The exposure must be a positive number in each of the {rows} rows.")
     return values

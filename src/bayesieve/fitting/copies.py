@@ -6,14 +6,17 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from bayesieve.arrays import Indices, Mask
+from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.stats.weights import COMMON_SHARE
 
 BEYOND_CHANCE = 5  # identical pairs must be this many times chance's, whose estimate is rough
 FEWEST_FOR_MULTIPLE = 12  # distinct rows, all a multiple of k times: by chance, one table in 4,000
+# A long table is learnt from in parts, so a common row stays once in so many: still next to no evidence.
+ROWS_PER_PART, MOST_PARTS = 10_000, 100
 
 
-def original_rows(first: list[pd.Series], rest: Iterable[pd.Series] = ()) -> Mask:
-    """The rows to keep, judged on all columns, the target and identifiers too."""
+def multiplicities(first: list[pd.Series], rest: Iterable[pd.Series] = ()) -> Floats:
+    """The rows that each stands for; 0 for a copy. All columns count, the target and identifiers too."""
     rows = len(first[0])
     keep = np.ones(rows, bool)
     total = np.zeros(rows, np.uint64)
@@ -21,7 +24,7 @@ def original_rows(first: list[pd.Series], rest: Iterable[pd.Series] = ()) -> Mas
         total += _hashes(column, index)
         # Most tables show within a few columns that no two rows are alike.
         if index.bit_count() <= 1 and pd.Index(total).is_unique:
-            return keep
+            return np.ones(rows)
 
     codes, _ = pd.factorize(total)
     counts = np.bincount(codes)
@@ -31,8 +34,9 @@ def original_rows(first: list[pd.Series], rest: Iterable[pd.Series] = ()) -> Mas
         keep = occurrence < counts[codes] // multiple
     identical = _pairs(total[keep])
     if identical and identical > BEYOND_CHANCE * _pairs_by_chance(chain(first, rest), total, keep, identical):
-        return occurrence == 0
-    return keep
+        parts = np.where(counts > COMMON_SHARE * rows, min(len(counts) // ROWS_PER_PART + 1, MOST_PARTS), 1)
+        return np.where(occurrence < parts[codes], (counts / parts)[codes], 0)
+    return keep * rows / keep.sum()
 
 
 def _pairs_by_chance(columns: Iterable[pd.Series], total: Indices, keep: Mask, identical: float) -> float:

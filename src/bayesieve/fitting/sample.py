@@ -12,10 +12,10 @@ from bayesieve.encoding.kinds import ALL_ROWS, Rows
 from bayesieve.encoding.roles import Roles, match_columns
 from bayesieve.errors import SieveError
 from bayesieve.families.base import Outcome
-from bayesieve.fitting.copies import original_rows
+from bayesieve.fitting.copies import multiplicities
 from bayesieve.fitting.relabelled import with_relabelled
 from bayesieve.fitting.weighting import as_frequencies, as_weights, dealt_to_folds, refuse_counted_cells
-from bayesieve.io.frames import with_parsed_columns
+from bayesieve.io.frames import unmasked, with_parsed_columns
 from bayesieve.io.limits import FEWEST_ROWS, check_size
 from bayesieve.io.names import find_column
 from bayesieve.io.table import Table
@@ -46,7 +46,7 @@ class Sample:
 def training_sample(
     table: Table, outcome: Outcome, sampling: Sampling, settings: dict[str, Any], rng: Generator
 ) -> Sample:
-    """Drop copied rows, and those that have no weight."""
+    """One row stands for its copies. Those that have no weight are dropped."""
     clustering = _cluster_places(sampling.cluster, table)
     labels = _cluster_labels(table.frame(clustering) if clustering else sampling.cluster, len(table))
     table, design = (
@@ -72,11 +72,15 @@ def training_sample(
     columns = [column for _, column in pd.DataFrame(outcome).items()]
     if sampling.frequency is None:
         refuse_counted_cells(weight, columns, table, design)
+    copies: Floats = np.ones(len(table))
     if len(table) >= FEWEST_ROWS and (frequency <= 1).all():
         columns += [pd.Series(part) for part in (labels, _unless_alike(weight)) if part is not None]
-        if (copies := kept & ~original_rows(columns, table)).any():
-            notes.append(f"Dropped {copies.sum():,} rows that are copies of others.")
-        kept &= ~copies
+        copies = multiplicities(columns, table)
+        if count := np.count_nonzero(kept & (copies == 0)):
+            notes.append(
+                f"{count:,} rows are copies of others. They count for prediction, but not as evidence."
+            )
+        kept &= copies > 0
 
     rows, fold, fewest = np.flatnonzero(kept), None, max(FEWEST_ROWS, settings["members"])
     counts = frequency[rows]
@@ -95,6 +99,7 @@ def training_sample(
     # Rounding makes the fit the same for any multiple of the weights.
     relative = (weight[rows] / np.average(weight[rows], weights=counts)).astype(np.float32).astype(float)
     weights = Weights(counts if frequency.max() > 1 else None, _unless_alike(np.maximum(relative, 1e-30)))
+    weights = weights._replace(copies=_unless_alike(copies[rows] / np.median(copies[rows])))
     given = ALL_ROWS
     if weights.population is not None:
         given = Rows(
@@ -119,7 +124,7 @@ def _cluster_labels(cluster: Any, rows: int) -> Indices | None:
         return None
     if np.ndim(cluster) not in (1, 2) or len(cluster) != rows:
         raise SieveError(f"cluster must name columns, or hold a label for each of the {rows} rows.")
-    codes = np.array([pd.factorize(column)[0] for _, column in pd.DataFrame(cluster).items()])
+    codes = np.array([pd.factorize(column)[0] for _, column in pd.DataFrame(unmasked(cluster)).items()])
     if (empty := (codes < 0).any(axis=0)).any():
         raise SieveError(f"The cluster is empty in {empty.sum()} row(s), first row {empty.argmax() + 1}.")
     return Clusters.crossing(codes).labels

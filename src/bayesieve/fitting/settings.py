@@ -17,7 +17,21 @@ SMALL_LAYERS, LARGE_LAYERS = (12,), (48, 24)
 FEW_STEPS, MOST_STEPS, USUAL_ROWS = 400, 5000, 1500  # past the usual rows, steps grow with their fourth root
 
 
-def check_settings(settings: dict[str, Any]) -> None:
+def as_whole(value: Any) -> Any:
+    """R has no other whole numbers than floats such as 5.0."""
+    return int(value) if isinstance(value, float | np.floating) and value.is_integer() else value
+
+
+def as_widths(widths: Any) -> Any:
+    """Nor has it a list of one."""
+    if isinstance(widths, Real):
+        return (as_whole(widths),)
+    return tuple(map(as_whole, widths)) if isinstance(widths, list | tuple | np.ndarray) else widths
+
+
+def checked_settings(given: dict[str, Any]) -> dict[str, Any]:
+    settings = given | {name: as_whole(given[name]) for name in ("members", "steps", "budget", "blocks")}
+    settings["hidden"] = as_widths(given["hidden"])
     check_choice("prior", settings["prior"], get_args(PriorName))
     check_choice("gates", settings["gates"], get_args(Placement))
     check_rule(settings["rule"], settings["fdr"], settings["gates"] != "neurons")
@@ -31,6 +45,7 @@ def check_settings(settings: dict[str, Any]) -> None:
     rate = settings["learning_rate"]
     if not (isinstance(rate, Real) and float(rate) > 0):
         raise SieveError(f"learning_rate={rate!r} must be a positive number.")
+    return settings
 
 
 def make_recipe(settings: dict[str, Any], rows: int, outputs: int) -> Recipe:
@@ -47,7 +62,10 @@ def make_recipe(settings: dict[str, Any], rows: int, outputs: int) -> Recipe:
 def seeded(random_state: Any) -> np.random.Generator:
     if isinstance(random_state, np.random.Generator):
         return random_state
-    return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+    try:
+        return np.random.default_rng(check_random_state(as_whole(random_state)).randint(2**31 - 1))
+    except ValueError:
+        raise SieveError(f"random_state={random_state!r} must be a whole number from 0 to 2³² − 1.") from None
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:

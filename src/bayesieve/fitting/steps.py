@@ -18,6 +18,7 @@ from bayesieve.fitting.settings import make_recipe
 from bayesieve.fitting.stretches import stretch_tests
 from bayesieve.fitting.units import candidate_units
 from bayesieve.io.limits import FEWEST_ROWS
+from bayesieve.network.runtime import single_precision
 from bayesieve.predictor import Columns
 from bayesieve.selection.analysis import Selection, select, unexplained
 from bayesieve.selection.leakage import leaking_columns
@@ -33,10 +34,11 @@ from bayesieve.summaries.plots import PlotSummaries, densities_of
 from bayesieve.summaries.results import FittedSieve, Results
 
 
+@single_precision()
 def fit_sieve(
-    sample: Sample, kind: type[Family], frame: bool, named: bool, settings: dict[str, Any], rng: Generator
+    sample: Sample, kind: type[Family], frame: bool, settings: dict[str, Any], rng: Generator
 ) -> FittedSieve:
-    """Only a `frame` has columns that can be identifiers, and only `named` ones are matched by name."""
+    """Only a `frame` has columns that can be identifiers, and that are matched by name."""
     table, progress = sample.table, settings["progress"] or (lambda stage, share: None)
     encoder = Encoder.fit(table, frame, sample.roles, sample.rows)
     notes = sample.notes + encoder.notes(table.names)
@@ -64,7 +66,7 @@ def fit_sieve(
     results = _results(sample, encoder, selection, family, fit, plan, settings)
     networks = selection.ensemble.networks
     read = encoder.reading(np.concatenate([network.features for network in networks]))
-    return FittedSieve(Columns(read, table.names, named), networks, family, results, notes)
+    return FittedSieve(Columns.of(read, table, frame), networks, family, results, notes)
 
 
 def _encoded(

@@ -11,6 +11,7 @@ from numpy.random import Generator
 from bayesieve.arrays import Floats, Indices
 from bayesieve.encoding.kinds import is_whole
 from bayesieve.errors import SieveError
+from bayesieve.io.frames import unmasked
 from bayesieve.io.limits import MOST_OBSERVATIONS
 from bayesieve.io.table import Table
 
@@ -21,7 +22,7 @@ FILLED_SHARE = 0.01  # of its possible cells; rows of many answers each are peop
 def as_weights(given: Any, rows: int, name: str) -> Floats:
     """One number may stand for all rows."""
     try:
-        weights = np.asarray(1 if given is None else given, float)
+        weights = np.asarray(1 if given is None else unmasked(given), float)
     except (TypeError, ValueError):
         raise SieveError(f"The {name} must be a number in each row.") from None
     if weights.shape not in ((), (rows,)):
@@ -60,10 +61,10 @@ def refuse_counted_cells(
     cell, possible = np.zeros(len(weights), int), 1.0
     for column in chain(outcome, table.of_columns(places)):
         codes, levels = pd.factorize(column, use_na_sentinel=False)
-        if len(levels) == len(column) and (
-            column.dtype.kind == "O" or is_whole(column)
-        ):  # the rows' names or numbers
-            continue
+        if len(levels) == len(column):
+            if column.dtype.kind == "O" or is_whole(column):  # the rows' names or numbers
+                continue
+            return  # a measurement
         cell, possible = pd.factorize(cell * len(levels) + codes)[0], possible * len(levels)
         if len(levels) > MOST_LEVELS or len(weights) < FILLED_SHARE * possible:
             return

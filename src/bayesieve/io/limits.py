@@ -1,5 +1,9 @@
 """How large a table may be."""
 
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
 import psutil
 
 from bayesieve.errors import SieveError
@@ -14,8 +18,23 @@ BYTES_PER_CELL = 12
 BYTES_PER_ROW = 200
 
 
+@cache
 def memory() -> int:
-    return int(psutil.virtual_memory().total)
+    """The machine's, or less in a container or a cluster's job."""
+    return min([psutil.virtual_memory().total, *control_group_limits(Path("/"))])
+
+
+def control_group_limits(root: Path) -> list[int]:
+    """Those of this process's groups and their parents, in version 1 and 2 of Linux's cgroups."""
+    limits = []
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            for folder in (own := Path(group.lstrip("/")), *own.parents):
+                with suppress(OSError, ValueError):  # there is no such file, or it says "max"
+                    limits.append(int((root / "sys/fs/cgroup" / controllers / folder / name).read_text()))
+    return limits
 
 
 def most_file_bytes() -> int:
@@ -32,5 +51,5 @@ def check_size(rows: int, columns: int, unit: str = "columns", on_disk: bool = F
     if needed > memory():
         raise SieveError(
             f"{rows:,} rows of {columns:,} {unit} need about {needed / 2**30:,.0f} GB of memory, "
-            f"and this machine has {memory() / 2**30:,.0f} GB."
+            f"and {memory() / 2**30:,.1f} GB are to be had."
         )

@@ -40,6 +40,17 @@ def find_column(names: Sequence[str], wanted: str, owner: str, numbered: bool = 
     raise SieveError(f'{owner} has no column "{wanted}". {hint}')
 
 
+def the_table(names: list[str], wanted: str | None, kind: str) -> str:
+    """Among a file's sheets or data frames, the one that is named, or the only one."""
+    found = [name for name in names if wanted is None or plain(name) == plain(wanted)]
+    if len(found) == 1:
+        return found[0]
+    if not names:
+        raise SieveError("holds no table.")
+    fault = f"has tables in several {kind}s:" if wanted is None else f'has no {kind} "{wanted}", but:'
+    raise SieveError(f"{fault} {', '.join(names)}. Name one with --sheet.")
+
+
 def distinct_names(names: list[str]) -> list[str]:
     """Number the second and later columns of one name, as in "dose (2)"."""
     seen: Counter[str] = Counter()

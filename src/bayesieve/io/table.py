@@ -1,7 +1,8 @@
 """A table whose columns are fetched a few at a time, so that it need not be copied, nor fit in memory."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,10 +22,7 @@ class Table:
     read: Callable[[Sequence[int]], list[pd.Series]]  # the columns at these places
     on_disk: bool = False
     block_cells: int = BLOCK_CELLS
-
-    @classmethod
-    def of_frame(cls, frame: pd.DataFrame) -> "Table":
-        return cls.of_series(list(map(str, frame)), len(frame), [column for _, column in frame.items()])
+    reading: Mapping[str, Any] = field(default_factory=dict)  # what a model must remember of how it was read
 
     @classmethod
     def of_series(cls, names: list[str], rows: int, columns: list[pd.Series]) -> "Table":

@@ -13,6 +13,7 @@ from bayesieve.errors import SieveError
 from bayesieve.network.model import Posterior
 from bayesieve.network.posterior import Normal
 from bayesieve.network.recipe import Recipe
+from bayesieve.network.runtime import single_precision
 from bayesieve.network.steps import (
     CHUNK_STEPS,
     NOISE_WINDOWS,
@@ -106,6 +107,7 @@ def train(
 DELEGATE: ContextVar[Callable[[Job], Trained] | None] = ContextVar("delegate", default=None)
 
 
+@single_precision()  # it may run in a thread of its own
 def run_jobs(jobs: Sequence[Job], report: Report = quiet, places: int = 1) -> list[Trained]:
     """Run jobs of one kind side by side; copies of the first fill any further `places`."""
     program, steps = jobs[0].program, jobs[0].batches.shape[1]

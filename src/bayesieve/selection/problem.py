@@ -55,7 +55,7 @@ class Problem:
     @cached_property
     def telling_rows(self) -> float:
         """The rows of a normal outcome that these are worth: for a rare class, three for each case."""
-        response = self.response[:, self.typical_rows]
+        response = self.response[:, self.weights.without_copies.typical_rows(self.rows)]
         squares = (response - response.mean(axis=1, keepdims=True)) ** 2
         kurtosis = np.mean(squares**2) / (np.mean(squares) ** 2 + 1e-300)
         return self.weights.evidence(self.rows) * 3 / max(float(kurtosis), 3)

@@ -8,6 +8,8 @@ import numpy as np
 from bayesieve.arrays import Floats, Indices, Mask
 
 RESAMPLED_ROWS = 20_000  # for a few rows of large frequencies: each one's share is then right to 1/20,000
+# A row is common if its copies are this share of a table, and so many times those of the usual row.
+COMMON_SHARE, COMMON_COPIES = 0.02, 10
 
 
 class Weights(NamedTuple):
@@ -16,17 +18,29 @@ class Weights(NamedTuple):
     frequency: Floats | None = None  # identical observations
     sampling: Floats | None = None  # members of the population, for each observation; their mean is 1
     testing: Floats | None = None  # the part of that which a test of independence needs
+    copies: Floats | None = None  # identical rows that only the predictor counts; their median is 1
 
     def on(self, rows: Mask | Indices | slice) -> "Weights":
         return Weights(*(None if weights is None else weights[rows] for weights in self))
 
     @property
     def population(self) -> Floats | None:
-        return product(self.frequency, self.sampling)
+        return product(self.frequency, self.sampling, self.copies)
+
+    @property
+    def without_copies(self) -> "Weights":
+        return self._replace(copies=None)
+
+    @property
+    def common(self) -> Mask | bool:
+        """Rows that no network can do without, since so many others are like them."""
+        if self.copies is None:
+            return False
+        return self.copies >= max(COMMON_SHARE * self.copies.sum(), COMMON_COPIES)
 
     def evidence(self, rows: int) -> float:
         """The unweighted observations that so many rows are worth (Kish 1965)."""
-        if (population := self.population) is None:
+        if (population := self.without_copies.population) is None:
             return rows
         return float(
             population.sum() ** 2 / np.sum(population * (1 if self.sampling is None else self.sampling))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from importlib.metadata import version
-from numbers import Integral
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,13 +23,13 @@ Fitted = FittedSieve | Compressed
 class Stored(NamedTuple):
     model: Fitted
     parameters: dict[str, Any]  # a sieve's
-    reading: dict[str, Any]  # how the command line read the table, so that it reads new rows alike
 
 
-def to_document(model: Fitted, parameters: dict[str, Any], reading: dict[str, Any]) -> Document:
+def to_document(model: Fitted, parameters: dict[str, Any]) -> Document:
     state: dict[str, Any]
+    source = model.source if isinstance(model, Compressed) else model.columns
     if isinstance(model, Compressed):
-        if isinstance(source := model.source, Columns):
+        if isinstance(source, Columns):
             source = replace(source, encoder=source.encoder.reading(model.predictor.features))
         state = {"kind": "compressed", "model": replace(Compressed.of(model), source=source)}
     else:
@@ -38,7 +38,7 @@ def to_document(model: Fitted, parameters: dict[str, Any], reading: dict[str, An
         state |= {"encoder": model.columns.encoder, "named": model.columns.named, "networks": model.networks}
         state |= {"n_features_in": len(model.columns.names), "results": model.results, "notes": model.notes}
         state |= {"parameters": _plain(parameters)}
-    state |= {"written_by": version("bayesieve"), "reading": reading}
+    state |= {"written_by": version("bayesieve"), "reading": dict(getattr(source, "reading", {}))}
     arrays: Arrays = {}
     return container.FORMAT_VERSION, {name: encode(value, arrays) for name, value in state.items()}, arrays
 
@@ -50,19 +50,21 @@ def from_document(document: Document) -> Stored:
         raise SieveError("it is a checkpoint of training, not a model")
     state = {name: decode(value, arrays) for name, value in content.items()}
     if state["kind"] == "compressed":
-        return Stored(state["model"], {}, dict(state["reading"]))
+        if isinstance(source := state["model"].source, Columns):
+            source = replace(source, reading=dict(state["reading"]))
+        return Stored(replace(state["model"], source=source), {})
     # In a pickle, a family that has no place in the format stands for itself.
     family = state["kind"] if isinstance(state["kind"], Family) else FAMILIES[state["kind"]].made(state)
     results, networks = state["results"], state["networks"]
     if results.tests.leader.max() >= len(results.labels) or state["n_features_in"] != len(results.names):
         raise ValueError("its results do not fit its columns")
-    columns = Columns(state["encoder"], results.names, state["named"])
+    columns = Columns(state["encoder"], results.names, state["named"], dict(state["reading"]))
     model = FittedSieve(columns, networks, family, results, state["notes"])
-    return Stored(model, state["parameters"], dict(state["reading"]))
+    return Stored(model, state["parameters"])
 
 
-def write_model(path: str | Path, model: Fitted, parameters: dict[str, Any], reading: dict[str, Any]) -> None:
-    _, content, arrays = to_document(model, parameters, reading)
+def write_model(path: str | Path, model: Fitted, parameters: dict[str, Any]) -> None:
+    _, content, arrays = to_document(model, parameters)
     if isinstance(content["kind"], Family):
         raise SieveError(f"The file format has no place for the family {type(content['kind']).__name__}.")
     container.write(path, content, arrays)
@@ -74,6 +76,6 @@ def _plain(parameters: dict[str, Any]) -> dict[str, Any]:
             return {key: listed(item) for key, item in value.items()}
         return list(value) if isinstance(value, Iterable) and not isinstance(value, str | tuple) else value
 
-    unseeded = not isinstance(parameters.get("random_state"), Integral)
+    unseeded = not isinstance(parameters.get("random_state"), Real)
     dropped = {"progress", "random_state"} if unseeded else {"progress"}
     return {name: None if name in dropped else listed(value) for name, value in parameters.items()}

@@ -38,7 +38,7 @@ def write_onnx(predictor: Predictor, path: str | Path) -> None:
 
     name = "prediction"
     if isinstance(predictor.family, Classes):
-        name, facts["classes"] = "probabilities", list(map(str, predictor.family.classes))
+        name, facts["classes"] = "probabilities", list(map(str, predictor.family.labels))
     graph = helper.make_graph(
         [*given.nodes, helper.make_node("Transpose", [output.name], [name], perm=[1, 0])],
         "bayesieve",

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from bayesieve.errors import SieveError
 from bayesieve.estimators.base import Sieve
 from bayesieve.estimators.sieves import SieveRegressor, sieve_for
-from bayesieve.fitting.settings import check_settings
+from bayesieve.fitting.settings import checked_settings
 from bayesieve.studies.baselines import ols, ols_bh
 from bayesieve.studies.original import original
 from bayesieve.studies.replicate import Replicate
@@ -46,7 +46,7 @@ def _parse_sieve(text: str) -> "SieveMethod":
             settings[key] = ast.literal_eval(value)
         except (ValueError, SyntaxError):
             settings[key] = value
-    check_settings(defaults | settings)
+    checked_settings(defaults | settings)
     return SieveMethod(settings)
 
 

@@ -10,6 +10,7 @@ from bayesieve.compression.pruning import prune
 from bayesieve.families.continuous import Gaussian
 from bayesieve.network.model import start_member
 from bayesieve.network.recipe import Architecture, KLWeights, Recipe
+from bayesieve.network.runtime import single_precision
 from bayesieve.network.training import TrainingRows, train
 from bayesieve.studies.replicate import Replicate
 from bayesieve.studies.scoring import Answer
@@ -38,6 +39,7 @@ class SquaredError(Gaussian):
         return ((target - outputs) ** 2).sum(axis=0)
 
 
+@single_precision()
 def original(data: Replicate, seed: int, levels: Sequence[float]) -> list[Answer]:
     """The inputs with open gates, and those that survive rounding. Neither depends on the level."""
     rows, columns = int(TRAINING_SHARE * len(data.y)), np.arange(data.X.shape[1])

@@ -1,6 +1,5 @@
 """Run every replicate of a study once, here or on a cluster."""
 
-import inspect
 import multiprocessing
 import os
 import time
@@ -8,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version
 from itertools import groupby, product
 from pathlib import Path
 from typing import Any
@@ -18,7 +16,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from bayesieve.errors import SieveError
+from bayesieve.errors import SieveError, extra
+from bayesieve.network.runtime import mend_cache_on_warning
+from bayesieve.studies.fingerprints import fingerprint
 from bayesieve.studies.replicate import Scenario
 from bayesieve.studies.scenarios import find_scenario, simulate
 from bayesieve.studies.scoring import score
@@ -75,14 +75,10 @@ def run_study(
     tasks = {}
     for (name, draw), size in product(draws.items(), dict.fromkeys(rows)):
         first = simulate(draw, np.random.SeedSequence(seed, spawn_key=(0,)), size)
-        extras = first.exposure, first.cluster, first.weight, first.frequency, first.gaps_as_value
-        parts = [pd.DataFrame(part) for part in (first.X, first.y, *extras) if part is not None]
-        data_print = [pd.util.hash_pandas_object(part).to_numpy().sum() for part in parts]
         places = int(np.clip(CELLS_TOGETHER // first.X.size, 1, MOST_TOGETHER)) if on_accelerator() else 1
         for label, method in runs.items():
             # A stored replicate is reused only if nothing that shaped it has changed.
-            shaped_by = name, size, data_print, label, _describe(method), settings, version("bayesieve")
-            cell = joblib.hash(repr(shaped_by))
+            cell = fingerprint(name, size, label, settings, *((draw, first, method) if store else ()))
             for number in range(replicates):
                 tasks[f"{cell}/{number}"] = _Task(name, draw, size, label, method, *settings, number, places)
 
@@ -130,27 +126,15 @@ def _named(items: str | Sequence[Any] | Mapping[str, Any]) -> Mapping[str, Any]:
     return named
 
 
-def _describe(method: Any) -> str:
-    """A text that changes when the method does."""
-    if not inspect.isfunction(method):
-        return str(joblib.hash(method))
-    constants = [value for value in method.__code__.co_consts if not inspect.iscode(value)]
-    captured = [cell.cell_contents for cell in method.__closure__ or ()]
-    return repr((method.__code__.co_code, method.__code__.co_names, constants, method.__defaults__, captured))
-
-
 @contextmanager
 def _workers(jobs: int, cluster: str | None) -> Iterator[joblib.Parallel]:
     options = {"return_as": "generator_unordered", "batch_size": 1}
     if cluster is None:
         yield joblib.Parallel(jobs, **options)
         return
+    distributed = extra("distributed", "dask", "A cluster")
     try:
-        from distributed import Client
-    except ImportError:
-        raise SieveError('A cluster needs the extra: pip install ".[dask]".') from None
-    try:
-        client = Client(cluster, timeout=10)
+        client = distributed.Client(cluster, timeout=10)
     except (OSError, ValueError) as error:
         raise SieveError(f"No Dask scheduler answers at {cluster}: {error}") from None
     with client, joblib.parallel_config(backend="dask", client=client):
@@ -160,8 +144,9 @@ def _workers(jobs: int, cluster: str | None) -> Iterator[joblib.Parallel]:
 def _run_group(group: dict[str, _Task]) -> dict[str, Records]:
     from bayesieve.network.sharing import side_by_side
 
-    if multiprocessing.parent_process():  # or the first worker takes 75% of a GPU
-        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if multiprocessing.parent_process():
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or the first takes 75% of a GPU
+        mend_cache_on_warning()
     first, start = next(iter(group.values())), time.perf_counter()
     # Sums split over threads round differently, so results would depend on the number of workers.
     with threadpool_limits(1):

@@ -65,10 +65,9 @@ def compress(
     if checkpoint and checkpoint.resolve() == out.resolve():
         raise SieveError("--checkpoint and --out must be different files.")
     widths, counts = None if hidden is None else _widths("--hidden", hidden), _widths("--filters", filters)
-    X, y, kind, held_out, how = _examples(file, target, outcome, reading)
+    X, y, kind, held_out = _examples(file, target, outcome, reading)
 
     from bayesieve.estimators import compressing
-    from bayesieve.storage.models import write_model
 
     progress_file = checkpoint or out.with_name(f"{out.name}.checkpoint")
     for path in (out, progress_file):
@@ -96,7 +95,7 @@ def compress(
             progress=progress,
         )
     check_free([out], overwrite)
-    write_model(out, model, {}, how)
+    model.save(out)
     if checkpoint is None:
         progress_file.unlink()
     for note in model.report_["notes"]:
@@ -113,19 +112,19 @@ def _widths(option: str, text: str) -> tuple[int, ...]:
 
 def _examples(
     file: str, target: tuple[str, ...], outcome: str, reading: Reading
-) -> tuple[Any, Any, str, Any, dict[str, Any]]:
+) -> tuple[Any, Any, str, Any]:
     from bayesieve.cli.outcome import read_task
     from bayesieve.io.formats.arrays import is_npz, read_labelled
 
     if not is_npz(file):
         task = read_task(file, reading, target, outcome, None, None)
-        return task.X, task.y, task.outcome, None, task.reading
+        return task.X, task.y, task.outcome, None
     train, test = read_labelled(file)
     if train is None or train.y is None or (test and test.y is None):
         raise SieveError(
             f"{Path(file).name} needs x_train with y_train, or x with y; and y_test with any x_test."
         )
-    return train.x, train.y, outcome, test, {}
+    return train.x, train.y, outcome, test
 
 
 def _described(report: dict[str, Any], format: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from bayesieve.cli.options import Level, Names
+from bayesieve.cli.options import Flag, Level, Names
 from bayesieve.cli.output import Format, write
 from bayesieve.cli.reading import Reading
 from bayesieve.errors import SieveError
@@ -19,6 +19,7 @@ def predict(
     interval: Level | None = None,
     time: Annotated[tuple[float, ...], Parameter(negative="", show_default=False)] = (),
     carry: Names = (),
+    allow_unseen: Flag = False,
     format: Format = "csv",
     reading: Reading = Reading(),  # noqa: B008 (it is frozen)
 ) -> None:
@@ -30,22 +31,22 @@ def predict(
         interval: For numeric targets: add an interval with this coverage, such as 0.9.
         time: For survival: add the chance of no event by this time. Repeat for more.
         carry: A column to copy to the output, such as an identifier. Repeat for more.
+        allow_unseen: Go on although a column has none of the levels that the model knows.
         format: How to print the predictions.
     """
     import pandas as pd
 
     from bayesieve.cli.new_rows import read_new_rows
-    from bayesieve.estimators.loading import load_with_reading
+    from bayesieve.estimators.loading import load
 
-    fitted, trained = load_with_reading(model)
-    predictor = fitted._fitted().predictor
+    predictor = load(model)._fitted().predictor
     options = {name: given for name, given in (("interval", interval), ("time", time)) if given}
     for name in options.keys() - predictor.family.options:
         outcome = "continuous" if name == "interval" else "survival"
         raise SieveError(f"--{name} is for a model that select fitted to a {outcome} target.")
-    X, extras, carried = read_new_rows(predictor.source, trained, file, reading, carry)
+    X, extras, carried = read_new_rows(predictor.source, file, reading, carry, allow_unseen)
     members = predictor.members(X)
     table = pd.DataFrame(predictor.family.columns(members, predictor.targets, **options, **extras))
     for place, (name, column) in enumerate(carried.items()):
         table.insert(place, name if name not in table else f"{name} (carried)", column)
-    write(table, format)
+    write(table, format, verbatim=len(carried))

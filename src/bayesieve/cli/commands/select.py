@@ -62,7 +62,7 @@ def select(
     """Select the columns of a table that matter for a target.
 
     Args:
-        file: CSV, TSV, Excel or Parquet, gzipped or not; "-" reads standard input.
+        file: CSV, Excel, Parquet, or a file of Stata, SPSS, SAS or R; "-" reads standard input.
         target: The outcome's column, by name or by number from 1. Repeat for several numeric targets.
         fdr: The false discovery rate.
         seed: The same seed gives the same answer.
@@ -136,15 +136,15 @@ def select(
 
 
 def _write_folder(sieve: "Sieve", task: "Task", out: Path) -> None:
-    from bayesieve.io.writing import write_atomically
+    from bayesieve.io.writing import together, write_atomically
     from bayesieve.report import write_report
-    from bayesieve.storage.models import write_model
 
     out.mkdir(parents=True, exist_ok=True)
-    for name in TABLES:
-        write_atomically(out / f"{name}.csv", as_csv(getattr(sieve, f"{name}_")).encode())
-    write_model(out / "model.sieve", sieve._fitted(), sieve.get_params(), task.reading)
-    write_report(sieve, out / "report.html", command=command_line(), notes=task.notes)
+    with together():
+        for name in TABLES:
+            write_atomically(out / f"{name}.csv", as_csv(getattr(sieve, f"{name}_")).encode())
+        sieve.save(out / "model.sieve")
+        write_report(sieve, out / "report.html", command=command_line(), notes=task.notes)
     say(f"Wrote {out / 'report.html'}, with the tables and the model beside it.")
 
 

@@ -17,4 +17,4 @@ def simulate(scenario: str, /, *, seed: Seed = 0, rows: Count | None = None) -> 
 
     data = draw(scenario, seed, rows)
     say(f"True columns: {', '.join(data.X.columns[list(data.truth)]) or 'none'}")
-    emit(data.as_table().to_csv(index=False, lineterminator="\n"))
+    emit(data.as_table().to_csv(index=False, lineterminator="\n"), "utf-8")

@@ -11,7 +11,7 @@ from bayesieve.cli.cache import prepare_jax
 from bayesieve.cli.files import check_free, command_line
 from bayesieve.cli.options import Count, Flag, Names, Seed
 from bayesieve.cli.output import Format, as_csv, write
-from bayesieve.cli.reading import Reading
+from bayesieve.cli.reading import Reading, read_columns
 from bayesieve.cli.terminal import progress_bar
 from bayesieve.errors import SieveError
 
@@ -59,7 +59,8 @@ def study(
 
     chosen = {name: _resolve(name) for name in scenarios}
     if planted is not None:
-        chosen["planted"] = studies.planted(reading.read(planted))
+        own = read_columns(reading.open(planted, on_disk=False))[0]
+        chosen["planted"] = studies.planted(own.frame(range(own.shape[1])))
     if not chosen:
         raise SieveError(f"Name a table with --planted, or a scenario: {', '.join(studies.SCENARIOS)}.")
     with progress_bar() as progress:
@@ -78,14 +79,15 @@ def study(
     summary = studies.summarise(table)
     write(table if each else summary, format)
     if out:
-        from bayesieve.io.writing import write_atomically
+        from bayesieve.io.writing import together, write_atomically
         from bayesieve.report import write_study_report
 
         check_free(files, overwrite)
         out.mkdir(parents=True, exist_ok=True)
-        write_atomically(files[1], as_csv(summary).encode())
-        write_atomically(files[2], as_csv(table).encode())
-        write_study_report(summary, files[0], command=command_line())
+        with together():
+            write_atomically(files[1], as_csv(summary).encode())
+            write_atomically(files[2], as_csv(table).encode())
+            write_study_report(summary, files[0], command=command_line())
 
 
 def _resolve(name: str) -> Any:

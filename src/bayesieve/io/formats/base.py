@@ -1,8 +1,7 @@
 """What a file format provides."""
 
-from typing import NamedTuple, Protocol
-
-import pyarrow as pa
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from bayesieve.arrays import Indices
 
@@ -10,6 +9,10 @@ from bayesieve.arrays import Indices
 class Hints(NamedTuple):
     """What the user has said of a file, as `read_table` takes it; None is to be inferred."""
 
+    drop: Sequence[str] = ()
+    category: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    literal: Sequence[str] = ()
     separator: str | None = None
     quote: str | None = None
     decimal: str | None = None
@@ -17,18 +20,25 @@ class Hints(NamedTuple):
     header: bool | None = None
     skip: int | None = None
     sheet: str | None = None
-    keeps_text: bool = False  # whether some column must keep its spelling, which typing would lose
+    day_first: bool | None = None
+    latest_year: int | None = None
+    names: Sequence[str] = ()  # some that the header is known to have
+    on_disk: bool | None = False  # whether Parquet is read a few columns at a time; None if it is large
 
 
 class Cells(NamedTuple):
     """A file's columns: text that is still to be parsed, or typed by the file."""
 
     names: list[str]
-    table: pa.Table
+    table: Any  # Arrow's, or whatever has its `schema`, `num_rows` and `select`
     form: str  # such as "comma-separated"
-    notes: list[str]  # on what was passed over
+    notes: Sequence[str] = ()  # on what was passed over
     lines: Indices | None = None  # where each row starts in the file
     decimal: str | None = None  # the mark, if the format has settled it
+    quoted: Container[int] | None = (
+        None  # the columns in which a word such as NA is marked as text; None for all
+    )
+    on_disk: bool = False
 
     @property
     def dots_are_decimal(self) -> bool:

@@ -1,62 +1,78 @@
-"""Split delimited text into a grid of cells."""
+"""Delimited text, which is whatever no other format claims."""
 
 import codecs
 import csv
 import io
 import re
 from collections import Counter
-from dataclasses import replace
+from typing import NamedTuple
 
+import chardet
 import clevercsv
 import numpy as np
 import pyarrow as pa
-from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from bayesieve.errors import SieveError
-from bayesieve.io.formats.base import Hints
+from bayesieve.io.formats.base import Cells, Hints
 from bayesieve.io.formats.grid import Grid
+from bayesieve.io.formats.layout import find_table
 from bayesieve.io.limits import check_size
+from bayesieve.io.values.spelling import WORDS_OR_GAPS, among
 
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+MARKS = ("delimiter", "quotechar", "escapechar")  # a dialect's, as the csv module names them
 SAMPLE_LINES = 90  # that the dialect is found from; the detector is slow on more
 BLOCK_BYTES = 2**24  # also the longest line that can be read
 
 
-def text_grid(data: bytes, hints: Hints) -> Grid:
-    given, data = data.removeprefix(codecs.BOM_UTF8), _as_utf8(data, hints.encoding)
+class Dialect(NamedTuple):
+    separator: str
+    quote: str
+    escape: str | None
+
+
+def matches(data: bytes) -> bool:
+    return True
+
+
+def read(data: bytes, hints: Hints) -> Cells:
+    data = _as_utf8(data, hints.encoding).replace(codecs.BOM_UTF8, b"")  # joined files have several
     lines = [line.decode(errors="ignore") for line in data[:BLOCK_BYTES].splitlines()[:SAMPLE_LINES]]
     lines = [line for line in lines if line.strip()]
     if not lines:
         raise SieveError("is empty.")
-    separator, quote = _dialect(lines, hints.separator, hints.quote)
+    if (place := data.find(b'\\"')) >= 0:  # this line tells whether a backslash escapes a quote
+        line = data[data.rfind(b"\n", 0, place) + 1 : place + BLOCK_BYTES].splitlines()[0]
+        lines.insert(len(lines) // 3 + 1, line.decode(errors="ignore"))
+    separator, quote, _ = dialect = _dialect(lines, hints.separator, hints.quote)
+    mark, gap = re.escape(quote).encode(), re.escape(separator).encode()
     if separator == " ":  # columns aligned with runs of spaces
-        data = re.sub(rb'(?m)("[^"\n]*")|^ +| +(?= |\r?$)', rb"\1", data)
+        data = re.sub(rb"(?m)(%s[^%s\n]*%s)|^ +| +(?= |\r?$)" % (mark, mark, mark), rb"\1", data)
         lines = [re.sub(" +", " ", line.strip()) for line in lines]
-    elif f"{separator} {quote}" in "".join(lines):  # a quote must follow its separator directly
-        gap = re.escape(separator).encode() + b" +" + re.escape(quote).encode()
-        data = re.sub(gap + rb"(?![,;\t|\r\n])", (separator + quote).encode(), data)
-    widths = Counter(len(row) for row in reversed(_split("\n".join(lines), separator, quote)))
-    width = widths.most_common(1)[0][0]
-    check_size(0, width)
-    grid = _parse(data, separator, quote, width)
-    return replace(grid, verbatim=(separator, quote)) if data == given and separator != " " else grid
+    elif f"{separator} {quote}" in "".join(lines):  # Arrow's quotes must follow their separators directly
+        data = re.sub(rb"(?m)(^|%s) *((?:%s[^%s]*%s)+)" % (gap, mark, mark, mark), rb"\1\2", data)
+    widths = Counter(len(row) for row in reversed(_split("\n".join(lines), dialect)))
+    check_size(0, width := widths.most_common(1)[0][0])
+    return find_table(_parse(data, dialect, width), hints)
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
-    if encoding is not None:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff").encode()
-        except (LookupError, UnicodeError) as error:
-            raise SieveError(f"cannot be read as {encoding}: {error}.") from None
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None:
+    encoding = (
+        encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
+    )
+    if encoding is None:
         raise SieveError("is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding.")
-    return data if match.encoding == "ascii" else str(match).encode()
+    try:
+        return data if encoding == "ascii" and data.isascii() else data.decode(encoding).encode()
+    except (LookupError, UnicodeError) as error:
+        raise SieveError(
+            f"cannot be read as {encoding}: {error}. Name its encoding with --encoding."
+        ) from None
 
 
-def _dialect(lines: list[str], separator: str | None, quote: str | None) -> tuple[str, str]:
+def _dialect(lines: list[str], separator: str | None, quote: str | None) -> Dialect:
     if separator is None and re.fullmatch("(?i)sep=.", lines[0]):
         separator = lines[0][-1]
     if separator is not None:
@@ -67,53 +83,68 @@ def _dialect(lines: list[str], separator: str | None, quote: str | None) -> tupl
     # Title lines would mislead the detector, so it sees later lines, and fewer if they are wide.
     body = "\n".join(lines[len(lines) // 3 :][: max(2, 10_000 // len(lines[-1]))]) + "\n"
     marks = [mark for mark in SEPARATORS if mark != " " and body.count(mark) >= body.count("\n") / 2] or [" "]
-    dialect = clevercsv.Detector().detect(body, delimiters=[separator] if separator else marks)
-    found, found_quote = (dialect.delimiter, dialect.quotechar) if dialect else (None, None)
-    return separator or found or marks[-1], quote or ("'" if found_quote == "'" else '"')
+    found = clevercsv.Detector().detect(body, delimiters=[separator] if separator else marks)
+    own_separator, own_quote, escape = (getattr(found, name, "") for name in MARKS)
+    quote = quote or ("'" if own_quote == "'" else '"')
+    return Dialect(separator or own_separator or marks[-1], quote, "\\" if escape == "\\" else None)
 
 
-def _split(text: str, separator: str, quote: str) -> list[list[str]]:
+def _split(text: str, dialect: Dialect) -> list[list[str]]:
+    marks = dict(zip(MARKS, dialect, strict=True))
     try:
-        return [*csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True)]
+        return [*csv.reader(io.StringIO(text), skipinitialspace=True, **marks)]  # type: ignore[arg-type]
     except (csv.Error, ValueError) as error:
         raise SieveError(f"is not a text table: {error}. Is a quote left open?") from None
 
 
-def _parse(data: bytes, separator: str, quote: str, width: int) -> Grid:
+def _parse(data: bytes, dialect: Dialect, width: int) -> Grid:
     """Arrow reads the rows of the usual width; the others are padded or cut, and put back in their places."""
-    odd: dict[int, str] = {}
+    (separator, quote, escape), names = dialect, [str(j) for j in range(width)]
+    has_quotes, odd = quote.encode() in data, dict[int, str]()
 
     def hold(row: arrow_csv.InvalidRow) -> str:
         odd[row.number] = row.text
         return "skip"
 
-    names = [str(j) for j in range(width)]
-    quoted = quote.encode() in data
-    try:
-        cells = arrow_csv.read_csv(
-            pa.BufferReader(data),
-            # Rows are only numbered when one thread reads them.
-            arrow_csv.ReadOptions(use_threads=False, column_names=names, block_size=BLOCK_BYTES),
-            arrow_csv.ParseOptions(
-                delimiter=separator,
-                quote_char=quote,
-                newlines_in_values=quoted,
-                ignore_empty_lines=False,
-                invalid_row_handler=hold,
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-    except (pa.ArrowException, ValueError) as error:
-        raise SieveError(f"is not a text table: {error}. Is a quote left open?") from None
+    def split(bare_gaps: list[str]) -> pa.Table:
+        try:
+            return arrow_csv.read_csv(
+                pa.BufferReader(data),
+                # Rows are only numbered when one thread reads them.
+                arrow_csv.ReadOptions(use_threads=False, column_names=names, block_size=BLOCK_BYTES),
+                arrow_csv.ParseOptions(
+                    delimiter=separator,
+                    quote_char=quote,
+                    escape_char=escape or False,
+                    newlines_in_values=has_quotes,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=hold,
+                ),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()),
+                    check_utf8=False,
+                    null_values=bare_gaps,
+                    strings_can_be_null=bool(bare_gaps),
+                    quoted_strings_can_be_null=False,
+                ),
+            )
+        except (pa.ArrowException, ValueError) as error:
+            raise SieveError(f"is not a text table: {error}. Is a quote left open?") from None
+
+    cells, quoted = split([]), set[int]()
     check_size(len(cells), width)
+    if words := [word for word in WORDS_OR_GAPS if has_quotes and f"{quote}{word}{quote}".encode() in data]:
+        for j, column in enumerate(split(words).columns):
+            if among(column, words).any():  # beside these, the same words without quotes are gaps
+                cells, quoted = cells.set_column(j, names[j], column.fill_null("")), quoted | {j}
     numbers = np.arange(len(cells) + len(odd)) + 1
     fields = np.full(len(numbers), width)
     if odd:
-        rows = [(_split(text, separator, quote) or [[]])[0] for text in odd.values()]
+        rows = [(_split(text, dialect) or [[]])[0] for text in odd.values()]
         places = np.array(list(odd)) - 1
         fields[places] = [len(row) if "".join(row[width:]).strip() else min(len(row), width) for row in rows]
         padded = zip(*((row + [""] * width)[:width] for row in rows), strict=True)
         cells = pa.concat_tables([cells, pa.table([pa.array(column) for column in padded], names)])
         cells = cells.take(np.argsort(np.r_[np.delete(numbers - 1, places), places], kind="stable"))
-    grid = Grid(cells, numbers, fields, f"{SEPARATORS.get(separator, repr(separator))}-separated")
-    return grid.with_line_breaks(quote) if quoted else grid
+    grid = Grid(cells, numbers, fields, f"{SEPARATORS.get(separator, repr(separator))}-separated", quoted)
+    return grid.with_line_breaks(quote) if has_quotes else grid

@@ -10,8 +10,10 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from bayesieve.errors import SieveError
 from bayesieve.io.formats.base import Cells, Hints
-from bayesieve.io.formats.grid import Grid, find_table
+from bayesieve.io.formats.grid import Grid
+from bayesieve.io.formats.layout import find_table
 from bayesieve.io.limits import check_size
+from bayesieve.io.names import the_table
 from bayesieve.io.sources import check_zip
 
 
@@ -21,28 +23,24 @@ def matches(data: bytes) -> bool:
 
 def read(data: bytes, hints: Hints) -> Cells:
     """The named sheet, or the only one that holds a table."""
-    sheet = hints.sheet
     try:
         if data.startswith(b"PK"):
             check_zip(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        wanted = sheet and sheet.strip().casefold()
-        names = [name for name in book.sheet_names if wanted in (None, name.strip().casefold())]
-        if not names:
-            raise SieveError(f'has no sheet "{sheet}". Its sheets are: {", ".join(book.sheet_names)}.')
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-        sheets = [found for found in sheets if found.height > 1 and found.width > 1]
-        if len(sheets) > 1:
-            listed = ", ".join(found.name for found in sheets)
-            raise SieveError(f"has tables on several sheets: {listed}. Name one with --sheet.")
-        if not sheets:
-            raise SieveError("holds no table.")
-        check_size(sheets[0].total_height, sheets[0].total_width)
-        rows = sheets[0].to_python(skip_empty_area=False)
+        names = (
+            book.sheet_names if hints.sheet is None else [the_table(book.sheet_names, hints.sheet, "sheet")]
+        )
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+        tables = [name for name in names if sheets[name].height > 1 and sheets[name].width > 1]
+        sheet = sheets[
+            the_table(tables or [name for name in names if sheets[name].height > 1], None, "sheet")
+        ]
+        check_size(sheet.total_height, sheet.total_width)
+        rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise SieveError(f"is not a readable Excel workbook: {error}.") from None
     columns = [pa.array(map(_cell_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
-    table, form = pa.table(columns, list(map(str, range(len(columns))))), f'sheet "{sheets[0].name}"'
+    table, form = pa.table(columns, list(map(str, range(len(columns))))), f'sheet "{sheet.name}"'
     grid = Grid(table, np.arange(len(rows)) + 1, np.full(len(rows), len(columns)), form)
     return find_table(grid, hints)._replace(decimal=hints.decimal or ".")
 

@@ -1,93 +1,104 @@
-"""Parquet: read whole, or as a table that stays on disk."""
+"""Parquet: a file, or a folder of them with Hive's partitions. Columns are read when they are asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
-import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
 from bayesieve.errors import SieveError
-from bayesieve.io.cells import Spelling, is_text, sample_of, typed_column
 from bayesieve.io.formats.base import Cells, Hints
 from bayesieve.io.limits import check_size
-from bayesieve.io.names import distinct_names, find_column
-from bayesieve.io.numbers import infer_decimal
 from bayesieve.io.sources import check_unpacked
-from bayesieve.io.table import Table
 
 LARGE_CELLS = 2**24  # 128 MB as float64; from here the commands leave a file on disk
+OLD_TIMES = "us"  # in nanoseconds, Spark's and Impala's timestamps wrap around outside 1677 to 2262
+
+
+class _Stored(NamedTuple):
+    schema: pa.Schema
+    num_rows: int
+    read: Callable[[list[str]], pa.Table]
+
+    def select(self, places: Sequence[int]) -> pa.Table:
+        names = self.schema.names
+        with _intact():
+            return self.read([names[place] for place in places])
+
+
+@contextmanager
+def _intact() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise SieveError(f"Missing or damaged Parquet: {' '.join(str(error).split())}") from None
 
 
 def matches(data: bytes) -> bool:
     return data.startswith(b"PAR1") and data.endswith(b"PAR1")
 
 
-def read(data: bytes, hints: Hints) -> Cells:
+def is_stored(path: Path) -> bool:
+    """Whether it can be read in place."""
     try:
-        file = parquet.ParquetFile(pa.BufferReader(data))
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_unpacked(data, sum(group.total_byte_size for group in groups))
-        table = file.read()
-    except (pa.ArrowException, OSError) as error:
-        raise SieveError(f"is a damaged Parquet file: {error}") from None
-    return Cells(_names(table.column_names), table, "Parquet", [])
-
-
-def is_large_parquet(path: str | Path) -> bool:
-    """Anything else, damaged Parquet too, is for `read_table`."""
-    if not Path(path).is_file():
-        return False
-    try:
-        metadata = parquet.read_metadata(path)
+        return path.is_dir() or (path.is_file() and bool(parquet.read_metadata(path)))
     except (pa.ArrowException, OSError):
         return False
-    return bool(metadata.num_rows * metadata.num_columns >= LARGE_CELLS)
 
 
-def open_parquet(
-    path: str | Path,
-    *,
-    drop: Sequence[str] = (),
-    category: Sequence[str] = (),
-    missing: Sequence[str] = (),
-    decimal: str | None = None,
-    day_first: bool | None = None,
-) -> Table:
-    """A table for `fit` or `predict` that reads a few columns at a time. The options are `read_table`'s."""
-    label = Path(path).name
-    try:
-        metadata = parquet.read_metadata(path)
-        schema = metadata.schema.to_arrow_schema()
-    except (pa.ArrowException, OSError) as error:
-        raise SieveError(f"{label} is missing, or is a damaged Parquet file: {error}") from None
-    check_size(metadata.num_rows, len(schema), on_disk=True)
-    names = distinct_names(_names(schema.names))
-    dropped, levels = ({find_column(names, name, label) for name in given} for given in (drop, category))
-
-    def typed(name: str, cells: pa.ChunkedArray) -> pd.Series:
-        mark = decimal
-        if mark is None and is_text(cells) and name not in levels:
-            mark = infer_decimal([(name, sample_of(cells))], dots_are_decimal=True)
-        return typed_column(name, cells, Spelling.of(mark, day_first, missing), None, name in levels)
-
-    def columns(places: Sequence[int]) -> list[pd.Series]:
-        try:
-            with parquet.ParquetFile(path, metadata=metadata) as file:
-                cells = file.read([schema.names[place] for place in places]).columns
-        except (pa.ArrowException, OSError) as error:
-            raise SieveError(f"{label} is a damaged Parquet file: {error}") from None
-        return [typed(names[place], column) for place, column in zip(places, cells, strict=True)]
-
-    if len(set(schema.names)) < len(schema):
-        raise SieveError(f"{label} has two columns of one name.")
-    kinds = [dtype.kind for dtype in schema.empty_table().to_pandas(ignore_metadata=True).dtypes]
-    kinds = ["O" if name in levels else kind for name, kind in zip(names, kinds, strict=True)]
-    table = Table(names, metadata.num_rows, kinds, columns, on_disk=True)
-    return table.of_columns([place for place, name in enumerate(names) if name not in dropped])
+def read(data: bytes | Path, hints: Hints) -> Cells:
+    with _intact():
+        table, files = _folder(data) if isinstance(data, Path) and data.is_dir() else _file(data)
+    if len(set(table.schema.names)) < len(table.schema):
+        raise SieveError("has two columns of one name.")
+    if not table.num_rows:
+        raise SieveError("has no rows.")
+    is_large = isinstance(data, Path) and table.num_rows * len(table.schema) >= LARGE_CELLS
+    on_disk = is_large if hints.on_disk is None else hints.on_disk
+    check_size(table.num_rows, len(table.schema), on_disk=on_disk)
+    if not on_disk:
+        groups = [file.row_group(k) for file in files for k in range(file.num_row_groups)]
+        packed = len(data) if isinstance(data, bytes) else _size(data)
+        check_unpacked(packed, sum(group.total_byte_size for group in groups))
+    # pandas stores an unnamed index as a column.
+    names = [
+        "Unnamed: 0" if name.startswith("__index_level_") else name.strip() for name in table.schema.names
+    ]
+    return Cells(names, table, "Parquet" + ", a few columns at a time" * on_disk, on_disk=on_disk)
 
 
-def _names(names: list[str]) -> list[str]:
-    """pandas stores an unnamed index as a column."""
-    return ["Unnamed: 0" if name.startswith("__index_level_") else name.strip() for name in names]
+def _size(path: Path) -> int:
+    return sum(part.stat().st_size for part in (path, *path.rglob("*.*")) if part.is_file())
+
+
+def _file(data: bytes | Path) -> tuple[_Stored, list[Any]]:
+    def opened(metadata: Any) -> parquet.ParquetFile:
+        source = pa.BufferReader(data) if isinstance(data, bytes) else data
+        return parquet.ParquetFile(source, metadata=metadata, coerce_int96_timestamp_unit=OLD_TIMES)
+
+    def columns(names: list[str]) -> pa.Table:
+        with opened(metadata) as file:
+            return file.read(names).select(names)
+
+    with opened(None) as file:
+        metadata = file.metadata
+        return _Stored(file.schema_arrow, metadata.num_rows, columns), [metadata]
+
+
+def _folder(path: Path) -> tuple[_Stored, list[Any]]:
+    from pyarrow import dataset
+
+    form = dataset.ParquetFileFormat(read_options={"coerce_int96_timestamp_unit": OLD_TIMES})
+    found = dataset.dataset(path, format=form, partitioning="hive")
+    parts = list(found.get_fragments())
+    if not parts:
+        raise SieveError("is a folder with no Parquet files.")
+    # Left to itself, Arrow would read the partition 007 as 7, and only the first file's columns.
+    schema = pa.unify_schemas([part.physical_schema for part in parts], promote_options="permissive")
+    keys = pa.schema([(name, pa.string()) for name in found.schema.names if name not in schema.names])
+    partitioning = dataset.partitioning(keys, flavor="hive") if keys else None
+    whole = dataset.dataset(path, pa.unify_schemas([schema, keys]), form, partitioning=partitioning)
+    files = [part.metadata for part in parts]
+    return _Stored(whole.schema, sum(file.num_rows for file in files), whole.to_table), files

@@ -139,7 +139,9 @@ def _trained(
     outcome_model: OutcomeModel, tasks: list[TrainingTask], rng: np.random.Generator
 ) -> list[PrunedNetwork]:
     members, networks = len(outcome_model.ensemble.members), list[PrunedNetwork]()
-    problem = replace(outcome_model.problem, likelihood=Gaussian())
+    problem = replace(
+        outcome_model.problem, likelihood=Gaussian(), weights=outcome_model.problem.weights.without_copies
+    )
     for start in range(0, len(tasks), members):
         some = tasks[start : start + members]
         # A full set has the ensemble's shape, which is often compiled already.

@@ -48,7 +48,8 @@ def fit_ensemble(batches: Batches, terms: list[Term], plan: Plan) -> Ensemble:
         rows = max(problem.rows, TRAINING_CELLS // max(len(found), WIDTHS[0]))
         problem = batches.of_features(slice(rows), feature)
         sets = [np.searchsorted(feature, found)] * len(members)
-    tasks = [TrainingTask(sets[m], fold[: problem.rows] != m, problem.target) for m in members]
+    common = problem.weights.common
+    tasks = [TrainingTask(sets[m], (fold[: problem.rows] != m) | common, problem.target) for m in members]
     trained, frames = train_members(problem, tasks, recipe, plan.rng, partial(plan.progress, "Training"))
     return Ensemble(trained, fold, trace_of(frames, sets[0], recipe.architecture.prior)).renumbered(feature)
 
@@ -76,6 +77,8 @@ def train_members(
         gates = _shared_gates(problem, features, width)
         weights = problem.weights.on(rows)
         evidence = weights.evidence(len(inputs)) / design_effect
+        if weights.copies is not None:  # so that the usual row still counts once
+            evidence *= weights.copies.mean()
         data.append(TrainingRows(inputs, outcomes, evidence, gates, weights.population))
         starts.append(start_member(recipe, width, problem.likelihood.start(target[:, rows]), rng))
         slots.append(np.pad(features, (0, width - len(features)), constant_values=-1))
