@@ -1,6 +1,5 @@
 """Delimited text, which is whatever no other format claims."""
 
-import codecs
 import csv
 import io
 import re
@@ -38,12 +37,14 @@ def matches(data: bytes) -> bool:
 
 
 def read(data: bytes, hints: Hints) -> Cells:
-    data = _as_utf8(data, hints.encoding).replace(codecs.BOM_UTF8, b"")  # joined files have several
+    data = _as_utf8(data, hints.encoding)
     lines = [line.decode(errors="ignore") for line in data[:BLOCK_BYTES].splitlines()[:SAMPLE_LINES]]
     lines = [line for line in lines if line.strip()]
     if not lines:
         raise SieveError("is empty.")
-    if (place := data.find(b'\\"')) >= 0:  # this line tells whether a backslash escapes a quote
+    if (
+        b"\\" in data and (place := data.find(b'\\"')) >= 0
+    ):  # this line tells whether a backslash escapes a quote
         line = data[data.rfind(b"\n", 0, place) + 1 : place + BLOCK_BYTES].splitlines()[0]
         lines.insert(len(lines) // 3 + 1, line.decode(errors="ignore"))
     separator, quote, _ = dialect = _dialect(lines, hints.separator, hints.quote)
@@ -65,11 +66,16 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     if encoding is None:
         raise SieveError("is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding.")
     try:
-        return data if encoding == "ascii" and data.isascii() else data.decode(encoding).encode()
+        return data if encoding == "ascii" and data.isascii() else _without_marks(data.decode(encoding))
     except (LookupError, UnicodeError) as error:
         raise SieveError(
             f"cannot be read as {encoding}: {error}. Name its encoding with --encoding."
         ) from None
+
+
+def _without_marks(text: str) -> bytes:
+    """Files that were joined have a byte-order mark each."""
+    return text.replace("\ufeff", "").encode()
 
 
 def _dialect(lines: list[str], separator: str | None, quote: str | None) -> Dialect:
@@ -100,7 +106,7 @@ def _split(text: str, dialect: Dialect) -> list[list[str]]:
 def _parse(data: bytes, dialect: Dialect, width: int) -> Grid:
     """Arrow reads the rows of the usual width; the others are padded or cut, and put back in their places."""
     (separator, quote, escape), names = dialect, [str(j) for j in range(width)]
-    has_quotes, odd = quote.encode() in data, dict[int, str]()
+    mark, odd = quote.encode(), dict[int, str]()
 
     def hold(row: arrow_csv.InvalidRow) -> str:
         odd[row.number] = row.text
@@ -116,7 +122,7 @@ def _parse(data: bytes, dialect: Dialect, width: int) -> Grid:
                     delimiter=separator,
                     quote_char=quote,
                     escape_char=escape or False,
-                    newlines_in_values=has_quotes,
+                    newlines_in_values=mark in data,
                     ignore_empty_lines=False,
                     invalid_row_handler=hold,
                 ),
@@ -133,7 +139,8 @@ def _parse(data: bytes, dialect: Dialect, width: int) -> Grid:
 
     cells, quoted = split([]), set[int]()
     check_size(len(cells), width)
-    if words := [word for word in WORDS_OR_GAPS if has_quotes and f"{quote}{word}{quote}".encode() in data]:
+    span = max(data.find(mark), 0), data.rfind(mark) + 1  # often the header alone
+    if words := [word for word in WORDS_OR_GAPS if data.find(mark + word.encode() + mark, *span) >= 0]:
         for j, column in enumerate(split(words).columns):
             if among(column, words).any():  # beside these, the same words without quotes are gaps
                 cells, quoted = cells.set_column(j, names[j], column.fill_null("")), quoted | {j}
@@ -147,4 +154,4 @@ def _parse(data: bytes, dialect: Dialect, width: int) -> Grid:
         cells = pa.concat_tables([cells, pa.table([pa.array(column) for column in padded], names)])
         cells = cells.take(np.argsort(np.r_[np.delete(numbers - 1, places), places], kind="stable"))
     grid = Grid(cells, numbers, fields, f"{SEPARATORS.get(separator, repr(separator))}-separated", quoted)
-    return grid.with_line_breaks(quote) if has_quotes else grid
+    return grid.with_line_breaks(quote) if mark in data and data.count(b"\n", 0, -1) >= len(numbers) else grid

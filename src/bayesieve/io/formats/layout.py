@@ -17,6 +17,7 @@ from bayesieve.io.values.units import HEADING
 
 FULL_ROW = 0.6  # of the usual count of filled cells: a header may leave some empty, and a title fills few
 VALUE_SHARE, VALUE_ROWS = 0.8, 50  # of a column's first cells: it holds values, in spite of codes and slips
+HEADER_COLUMNS = 500  # tell a header as well as all of a wide table's
 TOTAL = re.compile(r"(?i)(grand |overall )?((?P<sum>totals?|sum)|mean|average|avg\.?):?")
 ROUNDING = 0.005  # of a total, for a sheet that shows fewer digits than it added up
 
@@ -113,7 +114,7 @@ def _holds_values(below: list[list[str]], column: int) -> bool:
 def _is_header(row: list[str], below: list[list[str]], strict: bool = False) -> bool:
     """A header has words above numbers or, in a table of words, words that do not come again."""
     below, above_values, recurs = [other for other in below if other != row], [], []
-    for j, cell in enumerate(row):
+    for j, cell in enumerate(row[:HEADER_COLUMNS]):
         if _holds_values(below, j):
             above_values.append(not is_missing(cell) and not is_value(cell))
         else:

@@ -64,7 +64,7 @@ def read_column(
     if isinstance(cells, pd.Series) and cells.dtype == TEXT:
         cells = pa.table([cells], ["cells"])[0]
     if isinstance(cells, pd.Series):
-        column, written = cells, Written()
+        column, written = cells.copy(deep=False), Written()
     else:
         if spelling.decimal is None and expected.kind != "category":
             spelling = replace(spelling, decimal=infer_decimal([(name, sample_of(cells))], True))
@@ -73,8 +73,10 @@ def read_column(
     if expected.kind == "category" or (expected.literal and column.dtype == TEXT):
         column = column.astype("category")
     elif column.dtype.kind in "iuf" and spelling.is_gap and len(column):
-        _check_numbers(name, column.to_numpy(float, na_value=np.nan), spelling, expected)
-    return column.rename(name), written | ({"unit": DURATION} if column.dtype.kind == "m" else {})
+        values = column.to_numpy() if column.dtype == float else column.to_numpy(float, na_value=np.nan)
+        _check_numbers(name, values, spelling, expected)
+    column.name = name
+    return column, written | ({"unit": DURATION} if column.dtype.kind == "m" else {})
 
 
 def _without_codes(column: pd.Series, spelling: Spelling) -> pd.Series:
