@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test format calibrate benchmarks check-install
+.PHONY: demo test format calibrate benchmarks check-install check-oldest
 
 # Installs the pinned development versions, and the package in editable form.
 .venv/ready: pyproject.toml requirements-dev.txt
@@ -37,6 +37,16 @@ calibrate: .venv/ready
 
 benchmarks: .venv-peers/ready
 	.venv-peers/bin/python benchmarks/run.py $(TABLES)
+
+# The tests, with the lowest declared versions. lifelines and anndata are there because they need pandas 2.
+check-oldest: .venv/ready
+	set -e; work=$$(mktemp -d); trap 'rm -rf $$work' EXIT; \
+	$(BIN)/python -m venv $$work; $$work/bin/pip install --quiet uv; \
+	$$work/bin/uv pip compile --quiet --python $$work --resolution lowest-direct --only-binary :all: \
+		--extra dask --extra formats --extra onnx --output-file $$work/oldest.txt pyproject.toml; \
+	$$work/bin/uv pip install --quiet --python $$work -r $$work/oldest.txt -e . onnxruntime==1.20.0 \
+		lifelines anndata hypothesis openpyxl playwright polars pytest pytest-xdist xlwt; \
+	$$work/bin/pytest --numprocesses 2 --dist loadfile
 
 # Installs from a built wheel and from the git repository, and runs each outside the checkout.
 check-install: .venv/ready

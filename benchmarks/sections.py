@@ -207,6 +207,28 @@ def designs(run):
     return _beside_experts(run, list(DESIGNS))
 
 
+def _visits_with_clusters(rng):
+    """The subject's number stays a column too, and is set aside."""
+    data = SCENARIOS["visits"](rng)
+    return replace(data, cluster=data.X.filter(regex="^(subject|id|patient_no)$").squeeze().to_numpy())
+
+
+def _no_class_weights(rng):
+    return replace(SCENARIOS["class-weights"](rng), weight=None)
+
+
+def undeclared(run):
+    """Each beside the same tables, given as an expert would give them."""
+    given = {"visits": ("with `cluster=`", _visits_with_clusters)}
+    given["class-weights"] = ("without weights", _no_class_weights)
+    ours = _at(run(list(given), SIEVE, 100, LEVELS))
+    other = _at(run({name: draw for name, (_, draw) in given.items()}, SIEVE, 100, LEVELS))
+    labels = pd.Series({name: label for name, (label, _) in given.items()})
+    return pd.DataFrame(
+        {"power / FDR": _pair(ours), "beside": labels, "its power / FDR": _pair(other)}, ours.index
+    )
+
+
 def awkward(run):
     return _error_rates(run(AWKWARD, SIEVE, 30, LEVELS))
 
@@ -307,6 +329,7 @@ SECTIONS = [
     cohorts,
     gaps,
     designs,
+    undeclared,
     awkward,
     against_peers,
     rules,

@@ -38,7 +38,7 @@ def read(data: bytes, hints: Hints) -> Cells:
         about = getattr(pyreadstat, function)(io.BytesIO(data), metadataonly=True, **options)[1]
         check_size(about.number_rows or 0, about.number_columns)
         columns, about = getattr(pyreadstat, function)(io.BytesIO(data), output_format="dict", **options)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
+    except (pyreadstat.ReadstatError, ValueError, OverflowError) as error:
         raise SieveError(f"is no readable {maker} file: {error}.") from None
     series = {
         name: with_plain_type(pd.Series(cells, name=name, dtype=object)) for name, cells in columns.items()

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from bayesieve.arrays import Floats
 from bayesieve.io.values.spelling import MANY_VALUES
@@ -21,7 +22,8 @@ def suspect_code(values: Floats, usual: Floats) -> float | None:
         outermost = (np.fmin if side == 1 else np.fmax).reduce(values)
         if not (CODE.fullmatch(f"{outermost:.15g}") or np.count_nonzero(values == outermost) >= OFTEN):
             continue
-        distinct = np.union1d(values[~np.isnan(values)], usual)[::side]
+        distinct = np.union1d(pd.unique(values), usual)
+        distinct = distinct[~np.isnan(distinct)][::side]
         for count in range(1, min(MOST_CODES, len(distinct) - 2) + 1):
             codes, rest = distinct[:count], distinct[count:]
             repeat = len(values) > MANY_VALUES and np.isin(values, codes).sum() >= OFTEN

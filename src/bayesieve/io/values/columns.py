@@ -100,7 +100,7 @@ def _check_numbers(name: str, values: np.ndarray, spelling: Spelling, expected: 
             return
         raise SieveError(f'Column "{name}" is infinite {spelling.place(np.isinf(values).argmax())}.')
     usual = expected.centre + expected.reach * np.array([-1, 1])
-    if not expected.literal and (code := suspect_code(values, usual[~np.isnan(usual)])) is not None:
+    if not expected.literal and (code := suspect_code(values, usual)) is not None:
         shown = f"{code:.16g}"
         raise SieveError(
             f'Column "{name}" has {shown} {spelling.place((values == code).argmax())}, far from its other '

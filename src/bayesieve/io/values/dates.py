@@ -34,7 +34,7 @@ def parse_dates(name: str, cells: pd.Series, day_first: bool | None, latest_year
         # pandas would swap day and month by itself wherever the month is too large.
         possible = dates[numbered].where(parts[int(day_first)] <= 12)
         stamps = pd.to_datetime(possible, format="mixed", dayfirst=day_first, errors="coerce", utc=True)
-        parsed[numbered] = stamps.dt.as_unit("us")
+        parsed = parsed.mask(numbered, stamps.dt.as_unit("us"))
     return parsed.dt.tz_convert(None)
 
 
