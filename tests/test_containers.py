@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 import bayesieve
-from bayesieve import SieveCounts, SieveError, SieveRegressor, SieveSurvival, compress, load
+from bayesieve import SieveCounts, SieveError, SieveRegressor, compress, load
 from bayesieve.io.frames import as_table, with_parsed_columns
 from bayesieve.io.table import as_floats
 
@@ -90,12 +90,6 @@ def test_options_as_r_passes_them(tmp_path):
     pd.testing.assert_frame_equal(load(tmp_path / "m").fit(X, Y).results_, second.results_)
     with pytest.raises(SieveError, match=r"random_state=1\.5"):
         SieveRegressor(random_state=1.5).fit(X, Y)
-
-
-def test_survival_takes_the_time_first_too():
-    outcome = np.c_[RNG.random(200) < 0.8, RNG.exponential(np.exp(X["a"]))]
-    first, second = (SieveSurvival(**QUICK).fit(X, y).results_ for y in (outcome, outcome[:, ::-1]))
-    pd.testing.assert_frame_equal(first, second)
 
 
 def test_an_empty_selection_stops_only_a_pipeline_that_has_nothing_else():

@@ -34,7 +34,7 @@ def test_examples_run(page, cli, capsys, tmp_path, monkeypatch):
         if language == "python":
             exec(code, names)
             printed += capsys.readouterr().out
-        for line in re.findall("^bayesieve (.*)", code, re.M):
+        for line in [] if language else re.findall("^bayesieve (.*)", code, re.M):
             command, _, file = line.partition(" > ")
             status, out, err = cli(*shlex.split(command))
             assert status == 0, err

@@ -191,7 +191,8 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
         elif isinstance(X, pd.DataFrame) and columns.named and not any(isinstance(name, str) for name in X):
             names = list(map(str, X))  # numbers, which scikit-learn does not take for names
             return X.iloc[:, [names.index(find_column(names, columns.names[j], "X", False)) for j in support]]
-        validate_data(self, X, reset=False, skip_check_array=True)
+        header = X[:0].to_pandas() if hasattr(X, "to_pandas") else X
+        validate_data(self, header, reset=False, skip_check_array=True)
         if isinstance(X, pd.DataFrame):
             return X.iloc[:, support]
         return X[:, support if sparse.issparse(X) else support.tolist()]

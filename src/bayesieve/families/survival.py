@@ -15,7 +15,6 @@ from bayesieve.io.frames import as_targets, unmasked
 from bayesieve.io.names import plain
 from bayesieve.stats.reductions import thinning
 
-FEW_CODES = 3  # more values than so are times, and no events that were coded wrongly
 FEWEST_EVENTS = 5  # one for each of the default folds
 SCORED_ROWS = 2000  # for the report's concordance, which compares all their pairs
 MOST_STEPS = 5000  # of the baseline hazard, so that a file's size does not grow with the rows
@@ -46,13 +45,7 @@ class Survival(Family):
         outcome = as_targets(pd.DataFrame(unmasked(y)) if structured else y, rows)
         if outcome.shape[1] != 2:
             raise SieveError("For survival, y needs two columns: whether the event was seen, and the time.")
-        first, second = (outcome.iloc[:, j].isin([0, 1]).all() for j in (0, 1))
-        # R has the time first.
-        return (
-            outcome.iloc[:, ::-1]
-            if second and not first and outcome.iloc[:, 0].nunique() > FEW_CODES
-            else outcome
-        )
+        return outcome
 
     @classmethod
     def fit(cls, outcome: Outcome, unexplained: Unexplained) -> tuple[Self, Floats]:

@@ -24,7 +24,7 @@ def as_whole(value: Any) -> Any:
 
 def as_widths(widths: Any) -> Any:
     """Nor has it a list of one."""
-    if isinstance(widths, Real):
+    if isinstance(widths, float):
         return (as_whole(widths),)
     return tuple(map(as_whole, widths)) if isinstance(widths, list | tuple | np.ndarray) else widths
 

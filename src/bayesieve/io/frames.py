@@ -32,7 +32,9 @@ def unmasked(values: Any) -> Any:
     kind = values.dtype if values.dtype.kind in "fmM" else float if values.dtype.kind in "biu" else object
     if not np.ma.is_masked(values):
         return np.ma.getdata(values)
-    return np.ma.filled(values.astype(kind), np.array("NaT", kind) if values.dtype.kind in "mM" else np.nan)
+    return np.ma.filled(
+        values.astype(kind), values.dtype.type("NaT") if values.dtype.kind in "mM" else np.nan
+    )
 
 
 def check_aligned(X: Any, **others: Any) -> None:

@@ -55,7 +55,12 @@ def read_table(
     file = File.open(source, Hints(**{name: given for name, given in locals().items() if name != "source"}))
     table, form = file.table()
     frame = pd.DataFrame(dict(zip(table.names, table, strict=True)), pd.RangeIndex(table.rows), copy=False)
-    frame.attrs = {"form": form, "notes": file.notes, "header": file.names, **table.reading}
+    frame.attrs = {
+        "form": form,
+        "notes": file.notes,
+        "header": file.names,
+        "written": table.reading["written"],
+    }
     return frame
 
 

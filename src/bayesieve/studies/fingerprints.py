@@ -1,9 +1,11 @@
 """A digest that changes whenever a method or a scenario may give another result."""
 
+import dis
 import hashlib
 import sys
 import sysconfig
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
@@ -12,8 +14,9 @@ import joblib
 import numpy as np
 import pandas as pd
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parent.parent
 INSTALLED = {Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")}
+LOGGING = {"append", "extend", "write"}  # what is only used so, such as a list of calls, is no input
 
 
 def fingerprint(*things: Any) -> str:
@@ -68,11 +71,15 @@ def _content(thing: Any) -> list[Any]:
     module = thing if isinstance(thing, ModuleType) else sys.modules.get(thing.__module__)
     name, held = getattr(thing, "__qualname__", thing.__name__), list[Any]()
     if isinstance(thing, FunctionType):
-        held = [cell.cell_contents for cell in thing.__closure__ or () if cell != CellType()]
+        read, cells = (
+            _names(thing.__code__),
+            zip(thing.__code__.co_freevars, thing.__closure__ or (), strict=True),
+        )
+        held = [cell.cell_contents for name, cell in cells if name in read and cell != CellType()]
     if module is not None and (version := _installed_version(module)) is not None:
         return [module.__name__, name, version, held]
     if isinstance(thing, FunctionType):
-        used = {name: thing.__globals__[name] for name in _names(thing.__code__) if name in thing.__globals__}
+        used = {name: thing.__globals__[name] for name in read if name in thing.__globals__}
         return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, held, used]
     members = {key: value for key, value in vars(thing).items() if _is_written(key, value)}
     return [name, getattr(thing, "__bases__", ()), members]
@@ -99,7 +106,13 @@ def _is_written(name: str, value: Any) -> bool:
 
 
 def _names(code: CodeType) -> list[str]:
-    inner = (
-        name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names(constant)
-    )
-    return [*code.co_names, *inner]
+    """Those that it reads from outside, inner functions too."""
+    steps = pairwise(step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG")
+    outer = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF")
+    own = [
+        step.argval
+        for step, following in steps
+        if step.opname in outer
+        and not (following.opname in ("LOAD_ATTR", "LOAD_METHOD") and following.argval in LOGGING)
+    ]
+    return own + [name for inner in code.co_consts if isinstance(inner, CodeType) for name in _names(inner)]

@@ -90,6 +90,7 @@ def _long_integers(values: Any, attributes: Mapping[str, Any]) -> Any:
     return pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min)
 
 
+# For the classes that rdata leaves as bare numbers, and for data frames.
 CONSTRUCTORS = {
     "data.frame": _frame,
     "Date": lambda values, attributes: np.datetime64(0, "us") + _durations(values, "days"),

@@ -148,7 +148,7 @@ class _Distinct:
     def numbers(self, numbers: Numbers) -> tuple[pd.Series, Written]:
         (values, side, units), expected = numbers, self.expected
         plain = self.filled & (side == 0)
-        are_codes = self.are_levels and not (values[plain] % 1).any()
+        are_codes = self.are_levels and (values[plain] == values[plain].round()).all()
         none = among(self.lower, ["none"]) & ~self.declared
         if are_codes and none.any() and (expected.quoted or 0 not in values):
             self.doubt(none)
