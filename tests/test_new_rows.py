@@ -130,6 +130,16 @@ def test_percent_signs_for_a_model_that_saw_none():
                 sieve.predict(FILE)
 
 
+def test_a_file_of_the_one_column_that_a_model_reads(cli, tmp_path):
+    X = pd.DataFrame({"city": ["New York", "San Diego"] * 20})
+    sieve = SieveRegressor(steps=100, random_state=0).fit(X, np.arange(40) % 2 * 9 + Y[:40] / 9)
+    sieve.save(tmp_path / "m")
+    X.to_csv(tmp_path / "new.csv", index=False)
+    np.testing.assert_allclose(
+        numbers(cli("predict", tmp_path / "m", tmp_path / "new.csv")[1]), sieve.predict(X)
+    )
+
+
 def test_carried_columns_stay_the_text_that_they_were(predict):
     texts = ["007", "123456789012345678901", "NA", "1,50", " a\tb", "two\nlines", "cut\r=1", "1e5", "-5", ""]
     options = ("--carry", "id", "--carry", "share")

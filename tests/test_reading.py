@@ -217,6 +217,9 @@ def test_valid_utf8_is_never_read_as_anything_else(tmp_path_factory, name):
     ("content", "expected"),
     [
         ('"a"\t"b"\n"1"\t5\t1\n"2"\t6\t\n"3"\t7\t2\n', {"Unnamed: 0": [1, 2, 3], "a": [5, 6, 7]}),
+        ('"a","b"\n"1",5,\n"2",6,\n', {"Unnamed: 0": [1, 2], "a": [5, 6]}),
+        ("day,b\n1,5,\n2,6,\n", {"day": [1, 2], "b": [5, 6]}),
+        ("w,h,n\nkilograms,cm,1\n60,150,2\n61,151,3\n", {"w": [60, 61], "n": [2, 3]}),
         ("a,b\n1.5,5,x\n2.5,6,\n3.5,7,y\n", {"a": [1.5, 2.5, 3.5], "b": [5, 6, 7]}),
         (",w,h\nunit,kg,cm\ns1,60,150\ns2,61,151\n", {"w": [60, 61], "h": [150, 151]}),
         ("unit,w\nkg,60\ng,61\nmg,62\n", {"unit": ["kg", "g", "mg"], "w": [60, 61, 62]}),

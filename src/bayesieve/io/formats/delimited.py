@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import chardet
@@ -17,6 +18,7 @@ from bayesieve.io.formats.base import Cells, Hints
 from bayesieve.io.formats.grid import Grid
 from bayesieve.io.formats.layout import find_table
 from bayesieve.io.limits import check_size
+from bayesieve.io.names import plain
 from bayesieve.io.values.spelling import WORDS_OR_GAPS, among
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -47,7 +49,10 @@ def read(data: bytes, hints: Hints) -> Cells:
     ):  # this line tells whether a backslash escapes a quote
         line = data[data.rfind(b"\n", 0, place) + 1 : place + BLOCK_BYTES].splitlines()[0]
         lines.insert(len(lines) // 3 + 1, line.decode(errors="ignore"))
-    separator, quote, _ = dialect = _dialect(lines, hints.separator, hints.quote)
+    is_one_column = [plain(lines[0].strip('"'))] == list(map(plain, hints.names))
+    separator, quote, _ = dialect = _dialect(
+        lines, hints.separator or ("\t" if is_one_column else None), hints.quote
+    )
     mark, gap = re.escape(quote).encode(), re.escape(separator).encode()
     if separator == " ":  # columns aligned with runs of spaces
         data = re.sub(rb"(?m)(%s[^%s\n]*%s)|^ +| +(?= |\r?$)" % (mark, mark, mark), rb"\1", data)
@@ -56,7 +61,8 @@ def read(data: bytes, hints: Hints) -> Cells:
         data = re.sub(rb"(?m)(^|%s) *((?:%s[^%s]*%s)+)" % (gap, mark, mark, mark), rb"\1\2", data)
     widths = Counter(len(row) for row in reversed(_split("\n".join(lines), dialect)))
     check_size(0, width := widths.most_common(1)[0][0])
-    return find_table(_parse(data, dialect, width), hints)
+    numbered = re.search(rb'\n"1"(%s.*)?%s[-\d]' % (gap, gap), data[:BLOCK_BYTES])
+    return find_table(replace(_parse(data, dialect, width), numbered=bool(numbered)), hints)
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:

@@ -22,6 +22,7 @@ class Grid:
     fields: Indices  # (rows,): how many fields it had there
     form: str  # such as "comma-separated"
     quoted: Container[int] = ()  # the columns in which a word such as NA has quotes
+    numbered: bool = False  # whether its rows start with their numbers in quotes, as R writes them
 
     def take(self, rows: Mask) -> "Grid":
         if rows.all():

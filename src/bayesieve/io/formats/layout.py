@@ -136,6 +136,7 @@ def _second_heading(rows: list[list[str]]) -> str:
     if not any(HEADING.fullmatch(cell) and not is_value(cell) for cell in row):
         return ""
     words = [cell for j, cell in enumerate(row) if not is_missing(cell) and _holds_values(rows[1:], j)]
+    words = [word for word in words if word != "1"]  # which marks a pure number
     units = sum(bool(HEADING.fullmatch(word)) for word in words)
     return "units" if 2 * units >= len(words) > 0 and not any(map(is_value, words)) else ""
 
@@ -143,8 +144,8 @@ def _second_heading(rows: list[list[str]]) -> str:
 def _has_row_names(grid: Grid, header_line: int) -> bool:
     """Why the header is one name short: R leaves out that of its row names, and others end in a separator."""
     filled, first = ~is_like(grid.cells[-1], ""), grid.cells[0]
-    if filled.all() or not filled.any():
-        return bool(filled.any())
+    if grid.numbered or filled.all() or not filled.any():
+        return grid.numbered or bool(filled.any())
     if len(first.unique()) < len(first) or pc.any(pc.match_substring_regex(first, r"^-?\d*[.,]\d+$")).as_py():
         return False
     if filled.mean() < 0.5:

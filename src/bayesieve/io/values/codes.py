@@ -26,22 +26,22 @@ def suspect_code(values: Floats, usual: Floats) -> float | None:
         distinct = distinct[~np.isnan(distinct)][::side]
         for count in range(1, min(MOST_CODES, len(distinct) - 2) + 1):
             codes, rest = distinct[:count], distinct[count:]
-            repeat = len(values) > MANY_VALUES and np.isin(values, codes).sum() >= OFTEN
-            if _are_codes(codes, rest, bool(repeat)):
+            if _are_codes(codes, rest, int(np.isin(values, codes).sum()) if len(values) > MANY_VALUES else 1):
                 return float(outermost)
     return None
 
 
-def _are_codes(codes: Floats, rest: Floats, repeat: bool) -> bool:
+def _are_codes(codes: Floats, rest: Floats, rows: int) -> bool:
     """Both run from the outside in."""
     inner = [value for value in rest[: -MOST_CODES - 1 : -1] if not _is_long_code(value)] or [rest[0]]
     gap, span = abs(rest[0] - codes[-1]), abs(inner[0] - rest[0]) or abs(rest[-1] - rest[0])
     steps = np.diff(rest[:MANY_VALUES])
     alone = codes[-1] < 0 <= rest[0] and gap > STEPS * np.abs(steps).min() and codes[-1] % 1 == 0
     if all(CODE.fullmatch(f"{code:.15g}") for code in codes):
-        telling = _is_long_code(codes[0]) and (codes[0] < 0 or gap > VERY_FAR * span)
-        return bool((telling or repeat) and (gap > FAR * span or alone))
-    if len(codes) > 1 or codes[0] == 0 or not repeat or len(rest) <= MANY_VALUES:
+        is_long, is_remote = _is_long_code(codes[0]), gap > VERY_FAR * span
+        telling = (is_long and codes[0] < 0) or (is_remote and (is_long or rows > 1))
+        return bool((telling or rows >= OFTEN) and (gap > FAR * span or alone))
+    if len(codes) > 1 or codes[0] == 0 or rows < OFTEN or len(rest) <= MANY_VALUES:
         return False
     return bool(alone or gap > (FAR if codes[0] < 0 else VERY_FAR) * span)
 

@@ -73,8 +73,7 @@ def read_column(
     if expected.kind == "category" or (expected.literal and column.dtype == TEXT):
         column = column.astype("category")
     elif column.dtype.kind in "iuf" and spelling.is_gap and len(column):
-        values = column.to_numpy() if column.dtype == float else column.to_numpy(float, na_value=np.nan)
-        _check_numbers(name, values, spelling, expected)
+        _check_numbers(name, column, spelling, expected)
     column.name = name
     return column, written | ({"unit": DURATION} if column.dtype.kind == "m" else {})
 
@@ -94,15 +93,16 @@ def _width(column: pd.Series) -> type:
     return np.float32 if column.dtype == np.float32 else float
 
 
-def _check_numbers(name: str, values: np.ndarray, spelling: Spelling, expected: Expected) -> None:
+def _check_numbers(name: str, column: pd.Series, spelling: Spelling, expected: Expected) -> None:
+    values = column.to_numpy() if column.dtype == float else column.to_numpy(float, na_value=np.nan)
     if np.isinf(values).any():
         if spelling.lines is None:  # a typed file's column is refused when it is used
             return
         raise SieveError(f'Column "{name}" is infinite {spelling.place(np.isinf(values).argmax())}.')
     usual = expected.centre + expected.reach * np.array([-1, 1])
     if not expected.literal and (code := suspect_code(values, usual)) is not None:
-        shown = f"{code:.16g}"
+        shown = str(column.iloc[row := (values == code).argmax()]).removesuffix(".0")
         raise SieveError(
-            f'Column "{name}" has {shown} {spelling.place((values == code).argmax())}, far from its other '
+            f'Column "{name}" has {shown} {spelling.place(row)}, far from its other '
             f"values. Say what it is: --missing {shown} for a gap, or --literal with the column's name."
         )

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.errors import SieveError
+from bayesieve.io.values.codes import suspect_code
 from bayesieve.io.values.dates import DATE, parse_dates
 from bayesieve.io.values.durations import CLOCK, ISO, parse_durations
 from bayesieve.io.values.numbers import BELOW, NUMBER, Numbers, beyond, parse_numbers, plain_numbers
@@ -26,8 +27,10 @@ from bayesieve.io.values.spelling import (
     as_mask,
 )
 
+SETTLE = "Say what it is: --missing with that text for a gap, or --literal with the column's name."
 TRUTH = ["false", "true"]  # as pandas, R and spreadsheets write them
 EXACT = 2**53  # past it, floats round whole numbers together
+MEASURED = r"^[\d.,]+ ?\pL{2,12}$"  # a number with a word, which may be a unit that is not known
 # Words among numbers are a fault if rare, or if few beside many values. 0, 1, 2, 3+ are levels.
 STRAY_SHARE, FEW_WORDS = 0.05, 5
 
@@ -105,6 +108,9 @@ class _Distinct:
             tried["number"] = filled & np.isnan(numbers.values) & (numbers.side == 0)
             if not tried["number"].any():
                 return self.numbers(numbers)
+            measured = as_mask(pc.match_substring_regex(cells, MEASURED))
+            if measured[filled].all() and (units := [u for u in numbers.units if u]) and not self.are_levels:
+                self.refuse_units(tried["number"], units[0])
             seconds = parse_durations(self.name, cells)
             tried["duration"] = filled & np.isnan(seconds)
             if self.are_levels:  # such as the times of shifts, or dilutions of 1:10
@@ -143,7 +149,14 @@ class _Distinct:
         latest, centre = self.spelling.latest_year, self.expected.centre
         if latest is None and not np.isnan(centre):  # the century around the model's own dates
             latest = round(1970 + centre / 365.2425 + 50)
-        return parse_dates(self.name, cells, self.spelling.day_first, latest)
+        dates = parse_dates(self.name, cells, self.spelling.day_first, latest)
+        if self.spelling.is_gap and not (self.expected.literal or self.expected.kind) and dates.count():
+            days = (
+                dates - dates.min()
+            ).dt.total_seconds().to_numpy() / 86_400 + 0.5  # no code by their digits
+            if (code := suspect_code(days[self.codes], np.zeros(0))) is not None:
+                self.refuse(days == code, f"has {{}}, far from its other dates. {SETTLE}")
+        return dates
 
     def numbers(self, numbers: Numbers) -> tuple[pd.Series, Written]:
         (values, side, units), expected = numbers, self.expected
@@ -173,11 +186,7 @@ class _Distinct:
         if other.any() and self.are_levels:
             return self.words(), {}
         if other.any():
-            self.refuse(
-                other,
-                f"has the unit {unit}, but {{}}. Write it in one unit, "
-                "read it as categories (--category), or leave it out (--drop).",
-            )
+            self.refuse_units(other, unit)
         written: Written = {"unit": unit} if unit else {}
         known = values[~np.isnan(values)]
         for sign, field in ((-1, "below"), (1, "above")):
@@ -187,6 +196,10 @@ class _Distinct:
                     self.refuse(unnumbered, "has {}, and the model saw no such limit. Give its number.")
                 values[unnumbered] = written[field]
         return pd.Series(values), written
+
+    def refuse_units(self, others: Mask, unit: str) -> NoReturn:
+        remedy = "Write it in one unit, read it as categories (--category), or leave it out (--drop)."
+        self.refuse(others, f"has the unit {unit}, but {{}}. {remedy}")
 
     def doubt(self, words: Mask) -> None:
         """Stop at a word that may be a level or a gap, unless the user or another column says which."""

@@ -15,8 +15,10 @@ _TIME = "m?s|h|(?i:(?:sec|min|hr|hour|day|week|month|yr|year)s?)"
 _SIMPLE = f"(?:{_AMOUNT}|{_TIME}|[mlLUV]|in|k?Hz|k?Wh?|[KMG]B)[²³]?"
 UNIT = f"%|{CURRENCY}|°[CF]?|{_SIMPLE}(?:/{_SIMPLE})?"
 DURATION = "durations"  # stands for a unit
-# In a row of units, any ratio, and anything in brackets.
-HEADING = re.compile(rf"(?:{UNIT})|\S{{0,8}}/\S{{1,12}}|[(\[].*[)\]]")
+# In a row of units, names in full too, any ratio, and anything in brackets.
+_METRIC = "(?:kilo|centi|milli)?(?:gram|met(?:re|er)|lit(?:re|er))"
+_WORDS = rf"(?i:(?:{_METRIC}|second|minute|count|unit)s?|percent|deg\w*)"
+HEADING = re.compile(rf"(?:{UNIT})|{_WORDS}|\S{{0,8}}/\S{{1,12}}|[(\[].*[)\]]")
 TENFOLD = 10  # halfway, on a log scale, between a fraction and a percentage
 
 
