@@ -35,6 +35,15 @@ def unnumbered_copies(rng, n=300):
     return replicate(np.where(gaps, rng.standard_normal(gaps.shape), np.tile(x, 3)), np.tile(y, 3), range(3))
 
 
+def repeated_rows(rng, n=300):
+    """A third of the rows come several times, and one of all zeros as often as all the others."""
+    x = columns(rng, n, (20, 20), (0, 0))
+    y = effects(rng, x[:3], (0.3, 0.6)) + rng.standard_normal(n) + 3
+    times = np.where(rng.random(n) < 1 / 3, rng.integers(2, 7, n), 1)
+    x[:, 0], y[0], times[0] = 0, 0, times.sum()
+    return replicate(np.repeat(x, times, axis=1), np.repeat(y, times), range(3))
+
+
 def graded_gaps(rng, n=1200):
     """Grades as text, missing more often in the healthy. Null numbers go with the true grades."""
     hidden = columns(rng, n, (6, 6))
@@ -82,7 +91,7 @@ def detection_limits(rng, n=1000):
     return replicate(x, cost, [2, 9, 15])
 
 
-_KINDS = (crossed_raters, twins, unnumbered_copies, graded_gaps, case_cohort, wild_weights)
+_KINDS = (crossed_raters, twins, unnumbered_copies, repeated_rows, graded_gaps, case_cohort, wild_weights)
 AWKWARD = {
     kind.__name__.replace("_", " "): kind for kind in (*_KINDS, neighbourhood_effects, detection_limits)
 }

@@ -85,7 +85,7 @@ def _error_rates(summary):
 
 
 def _main(run):
-    return run(as_measured(TARGETS), SIEVE, 200, LEVELS)
+    return run(as_measured(TARGETS), SIEVE, 100, LEVELS)
 
 
 def scenarios(run):

@@ -85,6 +85,7 @@ def test_a_skewed_target_is_warped_and_predicted_in_its_own_units():
     ("name", "values", "kept"),
     [
         ("n", np.arange(1, 51), False),
+        ("CASEID", np.arange(50)[::-1] * 7, False),
         ("year", np.arange(1970, 2020), True),
         ("acid", np.arange(50)[::-1] * 7, True),
     ],

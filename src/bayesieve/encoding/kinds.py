@@ -20,6 +20,7 @@ UNIQUE_SHARE = 0.9  # of an identifier's values, which leaves room for a few rep
 UNIT_NAME = re.compile(r"(?i:[\W_]id$|^id[\W_])|[a-z](Id|ID)$")
 IDENTIFIER_NAME = re.compile(
     rf"{UNIT_NAME.pattern}|(?i:(^|[\W_])([pu]?id|uuid|key|index|row|rownames|unnamed: \d+)$)"
+    r"|(?i:^(seqn|(case|subj|subject|pat|patient|person|resp|respondent|record|sample|study|hh)id)$)"
 )
 # Numbers with such names label units even if they repeat; a body mass index or a cost per patient does not.
 SUBJECT_NAME = re.compile(
