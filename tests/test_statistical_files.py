@@ -82,6 +82,13 @@ def test_a_file_that_is_cut_short_gets_one_line(tmp_path, form):
         read_table(file)
 
 
+def test_real_tables_stop_the_reading_only_for_a_common_code(real_data):
+    names = ["nhanes/nhanes.csv.gz", "adult/adult.data", "ames/AmesHousing.csv", "survival/flchain.csv"]
+    assert [len(read_table(real_data / name)) for name in names] == [20_293, 32_561, 2930, 7874]
+    with pytest.raises(SieveError, match="--missing -200"):
+        read_table(real_data / "air_quality" / "AirQualityUCI.csv")
+
+
 def test_real_files(real_data):
     electric, auto, iris = (
         read_table(real_data / "formats" / n) for n in ("electric.sav", "auto8.dta", "iris.sas7bdat")

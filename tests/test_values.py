@@ -94,7 +94,7 @@ def test_long_whole_numbers_stay_exact(read):
         (LAB, [9.96921e36] * 3),
         (AGES, [-1] * 3),
         (AGES, [999, 998, 997]),
-        (SCALE, [99] * 2),
+        (SCALE, [99] * 3),
         (SCALE, [-9, -8, -8]),
         ([0, 1] * 20, [9] * 3),
         ([1000 * age for age in AGES], [-99]),

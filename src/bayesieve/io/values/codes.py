@@ -38,8 +38,7 @@ def _are_codes(codes: Floats, rest: Floats, rows: int) -> bool:
     steps = np.diff(rest[:MANY_VALUES])
     alone = codes[-1] < 0 <= rest[0] and gap > STEPS * np.abs(steps).min() and codes[-1] % 1 == 0
     if all(CODE.fullmatch(f"{code:.15g}") for code in codes):
-        is_long, is_remote = _is_long_code(codes[0]), gap > VERY_FAR * span
-        telling = (is_long and codes[0] < 0) or (is_remote and (is_long or rows > 1))
+        telling = _is_long_code(codes[0]) and (codes[0] < 0 or gap > VERY_FAR * span)
         return bool((telling or rows >= OFTEN) and (gap > FAR * span or alone))
     if len(codes) > 1 or codes[0] == 0 or rows < OFTEN or len(rest) <= MANY_VALUES:
         return False
