@@ -80,7 +80,6 @@ def test_a_dask_cluster_changes_nothing(serial):
 
 LOGGING_METHOD = """
 import time
-import types
 from bayesieve.studies.baselines import ols_bh
 
 def slow(data, seed, levels):
