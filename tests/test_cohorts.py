@@ -135,6 +135,3 @@ def test_sites_are_found_when_null_columns_take_up_their_whole_effect():
     level = rng.standard_normal(400)[site]
     X = pd.DataFrame((x[1:] + 1.5 * level).T).add_prefix("x").assign(site=[f"site {k}" for k in site])
     assert selected(SieveRegressor(0.01, **QUICK).fit(X, 0.6 * level + x[0])) == {"site"}
-    coded = SieveRegressor(0.01, **QUICK).fit(X.drop(columns="site").assign(code=site), 0.6 * level + x[0])
-    assert selected(coded) <= {"code"}
-    assert 'share "code"' in coded.notes_[0]

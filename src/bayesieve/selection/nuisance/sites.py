@@ -71,9 +71,6 @@ def find_units(
         return []
     shared, first = basis.projection(terms).residual(problem.response), slice(problem.rows)
 
-    def moves_outcome(units: Clusters) -> bool:
-        return bool(units.dependence(problem.response)[1].max() > LEAST_CORRELATION)
-
     def evidence(candidate: Candidate, finer: Clusters | None, crossed: list[Clusters]) -> float:
         units = candidate.units.on(first)
         if (finer and not units.holds(finer)) or any(units.nests_with(other) for other in crossed):
@@ -85,8 +82,9 @@ def find_units(
         passes = scores.max() > -ndtri(level / len(candidates) / len(scores))
         passes &= candidate.is_category or correlations.max() > LEAST_CORRELATION
         passes &= correlations.max() * (len(units.labels) / units.effective_count - 1) > HARMLESS
-        if not passes and finer is None and not crossed and (candidate.is_category or moves_outcome(units)):
+        if candidate.is_category and not passes and finer is None and not crossed:
             # Columns that the units move too can take up all of their effect, and leave the rows independent.
+            # A number is not tried so: measurements such as blood pressure would pass for sites.
             passes = _confounding(units, basis.evaluate(others), problem.response) < level / len(candidates)
         presumed = finer is None and (candidate.is_identifier or _has_own_columns(problem, basis, candidate))
         # Units that can count as clusters go first, or they would be hidden within those that cannot.
