@@ -12,6 +12,7 @@ import shared_data
 import timing
 from awkward import AWKWARD
 from expert_models import expert_model
+from intervals import intervals
 from lenets import lenets
 from linear_models import matching_linear_model
 from measured import CLASSES, LEVELS, SIEVE, TAILS, Measured, Shuffled, as_measured
@@ -338,6 +339,7 @@ SECTIONS = [
     stability,
     real,
     prediction,
+    intervals,
     lenets,
     timing.speed,
     timing.scale,

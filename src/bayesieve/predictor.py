@@ -75,6 +75,10 @@ class Predictor:
         """Each network's, from the values of some sorted features."""
         return [network(values[np.searchsorted(features, network.features)]) for network in self.networks]
 
+    def inputs(self, X: Any) -> Floats:
+        """The values of `features` in new rows."""
+        return self.source.features(X, self.features)
+
     def members(self, X: Any) -> list[Floats]:
         """Each network's outputs for new rows."""
-        return self.outputs(self.source.features(X, self.features), self.features)
+        return self.outputs(self.inputs(X), self.features)

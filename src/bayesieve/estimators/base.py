@@ -218,11 +218,15 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
 
     def _members(self, X: Any) -> list[Floats]:
         """Each member's outputs for new rows."""
+        predictor = self._fitted().predictor
+        return predictor.outputs(self._inputs(X), predictor.features)
+
+    def _inputs(self, X: Any) -> Floats:
         fitted, table = self._fitted(), as_table(X)
         if not (is_frame(X) and fitted.columns.named):
             validate_data(self, header_of(X, table), reset=False, skip_check_array=True)
             table = replace(table, names=fitted.columns.names)
-        return fitted.predictor.members(table)
+        return fitted.predictor.inputs(table)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the fit as a file does, so no name in the code is part of it but the class's."""

@@ -9,6 +9,7 @@ import pandas as pd
 from bayesieve.compression.model import Compressed
 from bayesieve.estimators.compressed import CompressedNetwork
 from bayesieve.estimators.sieves import sieve_for
+from bayesieve.families.continuous import Continuous
 from bayesieve.predictor import Columns
 from bayesieve.storage import container
 from bayesieve.storage.models import from_document
@@ -21,7 +22,10 @@ def load(path: str | Path) -> Any:
         fitted, parameters = from_document(document)
         predictor, source = fitted.predictor, fitted.predictor.source
         if isinstance(source, Columns):
-            members = predictor.members(pd.DataFrame(np.nan, [0], source.names))
+            inputs = predictor.inputs(pd.DataFrame(np.nan, [0], source.names))
+            members = predictor.outputs(inputs, predictor.features)
+            if isinstance(predictor.family, Continuous) and predictor.family.spreads:
+                predictor.family.interval(members, inputs, 0.5)
         elif predictor.features[-1] < np.prod(source.planes, dtype=float):
             members = [network.biases[-1][:, None] for network in predictor.networks]
         else:

@@ -86,6 +86,7 @@ class CrossFit(NamedTuple):
     members: list[Floats]  # every member's outputs
     # Outputs, target and weights on all batches. Past the first, the outputs are the members' mean.
     all_rows: Callable[[], tuple[Floats, Floats, Floats | None]]
+    inputs: Floats  # the features that any member reads, in the table's order
 
 
 @dataclass(frozen=True)

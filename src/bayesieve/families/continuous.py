@@ -1,7 +1,7 @@
 """One numeric outcome or several, with normal noise on a scale that is chosen for each."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from bayesieve.families.base import (
     as_numbers,
     average,
 )
+from bayesieve.families.spread import Spread
 from bayesieve.families.transforms import TargetTransform, choose_transform
 from bayesieve.io.frames import as_targets
 from bayesieve.stats.reductions import thinning
@@ -50,6 +51,8 @@ class Continuous(Family):
     transforms: list[TargetTransform]
     residuals: Floats  # (targets, rows): held out and sorted; none in a compressed network
     flat: bool  # whether y had no columns
+    # By target, for those whose noise is uneven. Their inputs are the target's output, then the networks'.
+    spreads: dict[int, Spread] = field(default_factory=dict)
 
     @classmethod
     def from_file(cls, columns: pd.DataFrame, outcome: str, value: str) -> tuple[Any, dict[str, Any]]:
@@ -79,7 +82,13 @@ class Continuous(Family):
         # Each residual is one member's. Their average errs less, by the variance between members.
         between = members.var(axis=0).mean(axis=1) / (np.mean(residuals**2, axis=1) + 1e-300)
         shrinkage = np.sqrt(1 - np.minimum(between, MOST_SHRINKAGE))
-        return replace(self, residuals=np.sort(residuals) * shrinkage[:, None])
+        residuals, inputs = residuals * shrinkage[:, None], fit.inputs[:, rows]
+        spreads = {
+            k: spread
+            for k, output in enumerate(fit.held_out[:, rows])
+            if (spread := Spread.fit(np.vstack([output, inputs]), residuals[k]))
+        }
+        return replace(self, residuals=np.sort(residuals), spreads=spreads)
 
     def expected(self, outputs: Floats) -> Floats:
         """Duan's (1983) smearing: undo the transform on the output plus every residual, then average."""
@@ -98,20 +107,23 @@ class Continuous(Family):
     def predict(self, members: list[Floats]) -> Floats:
         return self.mean(members)[0] if self.flat else self.mean(members).T
 
-    def interval(self, members: list[Floats], coverage: float) -> Floats:
-        """(rows, targets, 2)."""
+    def interval(self, members: list[Floats], inputs: Floats, coverage: float) -> Floats:
+        """(rows, targets, 2). `inputs` has the features that any member reads."""
         if self.residuals.size == 0:
             raise SieveError("--interval is for a model that select fitted to a continuous target.")
         if not 0 < coverage < 1:
             raise SieveError(f"coverage={coverage!r} must lie between 0 and 1, such as 0.9.")
-        centres, shares = average(members), [(1 - coverage) / 2, (1 + coverage) / 2]
-        tails = np.quantile(self.residuals, shares, axis=1, method="weibull")
-        bounds = [t.inverse(centres[k, :, None] + tails[:, k]) for k, t in enumerate(self.transforms)]
+        shares, bounds = [(1 - coverage) / 2, (1 + coverage) / 2], []
+        for k, centre in enumerate(average(members)):
+            spread = self.spreads.get(k)
+            tails = np.quantile(spread.residuals if spread else self.residuals[k], shares, method="weibull")
+            scale = spread.scale(np.vstack([centre, inputs]))[:, None] if spread else 1
+            bounds.append(self.transforms[k].inverse(centre[:, None] + scale * tails))
         return np.sort(np.stack(bounds, axis=1), axis=-1)
 
     def columns(self, members: list[Floats], targets: list[str], **options: Any) -> dict[str, Any]:
         means, table = self.mean(members), {}
-        bounds = self.interval(members, options["interval"]) if options else None
+        bounds = self.interval(members, options["inputs"], options["interval"]) if options else None
         for index, mean in enumerate(means):
             suffix = "" if len(means) == 1 else f"_{targets[index] if targets else index + 1}"
             table[f"prediction{suffix}"] = mean

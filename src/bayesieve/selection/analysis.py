@@ -55,7 +55,10 @@ class Selection(NamedTuple):
         target, held_out, *each = (
             part[:, rows] for part in (model.problem.target, model.held_out, *members(0))
         )
-        return CrossFit(outcome.iloc[rows], target, held_out, each, all_rows)
+        read = np.unique(np.concatenate([network.features for network in model.ensemble.networks]))
+        read = read if batches.features is None else read[np.argsort(batches.features[read])]
+        inputs = batches.problem(0).values[read][:, rows]
+        return CrossFit(outcome.iloc[rows], target, held_out, each, all_rows, inputs)
 
 
 def select(

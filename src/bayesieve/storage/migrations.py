@@ -16,7 +16,7 @@ def migrated(document: Document) -> tuple[dict[str, Any], Arrays]:
 
 
 def _from_1(content: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
-    """Format 1 had plain Benjamini-Hochberg, proportional hazards, and no separate test of gaps."""
+    """Format 1 had plain Benjamini-Hochberg, proportional hazards, even noise, and no test of gaps."""
 
     def filled(like: dict[str, int], value: float) -> dict[str, int]:
         number = max(map(int, arrays)) + 1
@@ -36,7 +36,8 @@ def _from_1(content: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
             "portrait": results["portrait"]["portrait"] | {"imputations": 0, "weighted": False}
         }
     trend = {"trend": filled(content["times"], 0.0)} if content["kind"] == "survival" else {}
-    return content | {"results": {"results": results}} | trend
+    spreads: dict[str, Any] = {"spreads": {"map": []}} if content["kind"] == "regressor" else {}
+    return content | {"results": {"results": results}} | trend | spreads
 
 
 STEPS = (_from_1,)  # each leads to the next format

@@ -22,6 +22,7 @@ from bayesieve.families.continuous import Continuous, Gaussian
 from bayesieve.families.counts import Counts, NegativeBinomial
 from bayesieve.families.hazards import Cox
 from bayesieve.families.held_out import HeldOut
+from bayesieve.families.spread import Spread
 from bayesieve.families.survival import Survival
 from bayesieve.families.transforms import TargetTransform
 from bayesieve.network.pruned import PrunedNetwork, Trace
@@ -65,6 +66,7 @@ RECORDS = {
     "negative-binomial": Record(NegativeBinomial),
     "cox": Record(Cox),
     "warp": Record(TargetTransform, "kind origin unit centre spread reach"),
+    "spread": Record(Spread, "inputs knots heights residuals"),
     # Networks
     "network": Record(PrunedNetwork, "features weights biases linear activation convolutions="),
     "compressed": Record(Compressed, "packed source classes_ scales targets report_"),
@@ -89,7 +91,7 @@ RECORDS = {
 }
 # A sieve's `kind`, with the further keys that its family has at the top of the file.
 FAMILIES = {
-    "regressor": Record(Continuous, "likelihood warps=transforms residuals flat"),
+    "regressor": Record(Continuous, "likelihood warps=transforms residuals flat spreads"),
     "classifier": Record(Classes, "likelihood classes"),
     "counts": Record(Counts, "likelihood unit"),
     "survival": Record(Survival, "likelihood times cumulative_hazard trend"),
