@@ -65,3 +65,14 @@ def test_each_target_is_covered_in_quiet_and_noisy_rows(tmp_path):
     covered = (bounds[..., 0] < y[1500:]) & (y[1500:] < bounds[..., 1])
     thirds = np.take_along_axis(covered, noise[1500:].argsort(axis=0), 0).reshape(3, -1, 2).mean(axis=1)
     np.testing.assert_allclose(thirds, 0.9, atol=0.04)
+
+
+def test_sampling_weights_do_not_make_even_noise_look_uneven():
+    rng = np.random.default_rng(6)
+    found = 0
+    for _ in range(5):
+        X = rng.standard_normal((600, 6))
+        y, weights = X.sum(axis=1) + rng.standard_normal(600), rng.lognormal(0, 1.3, 600)
+        sieve = SieveRegressor(random_state=0).fit(X, y, sample_weight=weights)
+        found += np.ptp(np.diff(sieve.predict_interval(X))) > 1e-6
+    assert found <= 1

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from bayesieve.arrays import AnyArray, Floats
+from bayesieve.arrays import AnyArray, Floats, Indices
 from bayesieve.errors import SieveError
 from bayesieve.families.held_out import HeldOut
 from bayesieve.io.frames import as_target
@@ -87,6 +87,7 @@ class CrossFit(NamedTuple):
     # Outputs, target and weights on all batches. Past the first, the outputs are the members' mean.
     all_rows: Callable[[], tuple[Floats, Floats, Floats | None]]
     inputs: Floats  # the features that any member reads, in the table's order
+    source: Indices  # the row that each one was drawn from
 
 
 @dataclass(frozen=True)

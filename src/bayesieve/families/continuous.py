@@ -83,10 +83,11 @@ class Continuous(Family):
         between = members.var(axis=0).mean(axis=1) / (np.mean(residuals**2, axis=1) + 1e-300)
         shrinkage = np.sqrt(1 - np.minimum(between, MOST_SHRINKAGE))
         residuals, inputs = residuals * shrinkage[:, None], fit.inputs[:, rows]
+        repeats = np.bincount(fit.source[rows])[fit.source[rows]].mean()
         spreads = {
             k: spread
             for k, output in enumerate(fit.held_out[:, rows])
-            if (spread := Spread.fit(np.vstack([output, inputs]), residuals[k]))
+            if (spread := Spread.fit(np.vstack([output, inputs]), residuals[k], repeats))
         }
         return replace(self, residuals=np.sort(residuals), spreads=spreads)
 

@@ -30,11 +30,14 @@ class Spread:
     residuals: Floats  # held out, each divided by its row's scale, and sorted
 
     @classmethod
-    def fit(cls, inputs: Floats, residuals: Floats) -> "Spread | None":
-        """By forward selection on score tests. None if no input, (inputs, rows), moves the scale."""
+    def fit(cls, inputs: Floats, residuals: Floats, repeats: float = 1) -> "Spread | None":
+        """By forward selection on score tests. None if no input, (inputs, rows), moves the scale.
+
+        Resampling adds no evidence: `repeats` is how often a row is there, on average over the rows.
+        """
         terms = np.array([np.interp(values, KNOTS, shape) for values in inputs for shape in SHAPES])
         terms -= terms.mean(axis=1, keepdims=True)
-        bar, lengths = chdtri(1, BY_CHANCE / len(terms)), np.square(terms).sum(axis=1)
+        bar, lengths = repeats * chdtri(1, BY_CHANCE / len(terms)), np.square(terms).sum(axis=1)
         chosen: list[int] = []
         while True:
             design = np.vstack([np.ones(len(residuals)), terms[chosen]])

@@ -58,7 +58,8 @@ class Selection(NamedTuple):
         read = np.unique(np.concatenate([network.features for network in model.ensemble.networks]))
         read = read if batches.features is None else read[np.argsort(batches.features[read])]
         inputs = batches.problem(0).values[read][:, rows]
-        return CrossFit(outcome.iloc[rows], target, held_out, each, all_rows, inputs)
+        source = np.arange(model.problem.rows)[rows]
+        return CrossFit(outcome.iloc[rows], target, held_out, each, all_rows, inputs, source)
 
 
 def select(
