@@ -19,7 +19,16 @@ from bayesieve.storage.schema import RECORDS
 
 FORMATS = Path(__file__).parent / "formats"
 FILES = sorted(FORMATS.glob("*.sieve"))
-ADDED_BY_2 = {"gap_p_values", "unexplained", "rows_used", "adaptive", "imputations", "weighted", "trend"}
+ADDED_BY_2 = {
+    "spreads",
+    "gap_p_values",
+    "unexplained",
+    "rows_used",
+    "adaptive",
+    "imputations",
+    "weighted",
+    "trend",
+}
 ADDED_BY_2 |= {"gaps_as_value", "units"}  # parameters
 EXPECTED = json.loads((FORMATS / "expected.json").read_text())
 

@@ -52,13 +52,11 @@ def candidate_units(sample: Sample, encoder: Encoder, order: Indices) -> list[Ca
                 names_units(column),
             )
     if not any(candidate.is_identifier for candidate in candidates):
-        add(
-            "most of their numbers",
-            -1,
-            _near_copies(iter(table.of_columns(numbers[: 2 * COMPARED])), table.rows),
-            False,
-            False,
-        )
+        copies = _near_copies(iter(table.of_columns(numbers[: 2 * COMPARED])), table.rows)
+        # A column that groups the rows in the same way names them better.
+        labels = pd.factorize(copies[order])[0]
+        names = (each.name for each in candidates if np.array_equal(each.units.labels, labels))
+        add(next(names, "most of their numbers"), -1, copies, False, False)
     return candidates
 
 
