@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from measured import Extended
 from shared_data import DRUGS, table
+from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.model_selection import train_test_split
 
 from bayesieve import SieveClassifier, SieveRegressor, load
 
-REPLICATES = 5
+REPLICATES, SAMPLED_ROWS = 5, 6000
 
 
 def _errors(X, y, new_X, new_y, **settings):
@@ -36,24 +37,36 @@ def _errors(X, y, new_X, new_y, **settings):
     ]
 
 
-def _real_tables():
+def real_tables():
+    """Each one's columns, target and settings. Long tables are sampled, and repeated rows dropped."""
+
+    def some(frame):
+        return frame.sample(SAMPLED_ROWS, random_state=0)
+
     hiv = table("hiv/hiv_PI.csv", drop=[drug for drug in DRUGS if drug != "NFV"]).dropna(subset="NFV")
-    concrete = table("concrete/Concrete_Data.xls")
+    concrete, yeast = table("concrete/Concrete_Data.xls"), table("yeast/yeast.csv.gz")
+    air = table("air_quality/AirQualityUCI.csv", drop=["Date", "Time"], missing=["-200"])
+    bikes = table("bike_sharing/hour.csv", drop=["instant", "dteday", "casual", "registered"])
+    adult = table("adult/adult.data")
+    tables = {
+        "HIV, nelfinavir": (hiv, "NFV"),
+        "Ames": (table("ames/AmesHousing.csv", drop=["Order", "PID"]), "SalePrice"),
+        "concrete": (concrete, concrete.columns[-1]),
+        "red wine": (table("wine_quality/winequality-red.csv").drop_duplicates(), "quality"),
+        "white wine": (table("wine_quality/winequality-white.csv").drop_duplicates(), "quality"),
+        "Tecator": (table("tecator/tecator.csv", drop=["water", "protein"]), "fat"),
+        "bike sharing": (some(bikes), "cnt"),
+        "air quality": (some(air.dropna(subset="CO(GT)")), "CO(GT)"),
+        "yeast": (yeast.drop(columns=yeast.filter(regex="^alpha(?!21$)")).select_dtypes("number"), "alpha21"),
+        "riboflavin": (table("riboflavin/riboflavin.csv.gz"), "y"),
+        "diabetes": (load_diabetes(as_frame=True).frame, "target"),
+        "Titanic": (table("titanic/titanic.csv", drop=["PassengerId", "Name"]), "Survived"),
+        "Adult": (some(adult), adult.columns[-1]),
+        "breast cancer": (load_breast_cancer(as_frame=True).frame, "target"),
+    }
+    settings = {"Tecator": {"curves": {"nm": "nm*"}}}
     return {
-        "HIV, nelfinavir": (hiv, "NFV", {}),
-        "Ames": (table("ames/AmesHousing.csv", drop=["Order", "PID"]), "SalePrice", {}),
-        "concrete": (concrete, concrete.columns[-1], {}),
-        "red wine": (table("wine_quality/winequality-red.csv").drop_duplicates(), "quality", {}),
-        "Tecator": (
-            table("tecator/tecator.csv", drop=["water", "protein"]),
-            "fat",
-            {"curves": {"nm": "nm*"}},
-        ),
-        "Titanic (misclassified)": (
-            table("titanic/titanic.csv", drop=["PassengerId", "Name"]),
-            "Survived",
-            {},
-        ),
+        name: (frame.drop(columns=y), frame[y], settings.get(name, {})) for name, (frame, y) in tables.items()
     }
 
 

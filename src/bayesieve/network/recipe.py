@@ -32,9 +32,9 @@ class Architecture:
 class KLWeights(NamedTuple):
     """A multiplier for each part of the KL term. All ones give the exact evidence bound."""
 
-    weights: float = 0.55
-    input_gates: float = 0.8
-    neuron_gates: float = 0.1
+    weights: float = 0.63
+    input_gates: float = 0.92
+    neuron_gates: float = 0.115
     linear_path: float = 1.1
 
 
@@ -44,10 +44,12 @@ class Recipe:
     kl: KLWeights = field(default_factory=KLWeights)
     steps: int = 1000
     learning_rate: float = 0.025
-    variance_rate: float = 1.5  # log-variances learn this many times faster
+    variance_rate: float = 1.25  # log-variances learn this many times faster
     cosine_decay: bool = True
-    warm_up: float = 0.15  # share of the steps over which the KL term comes in
+    warm_up: float = 0.08  # share of the steps over which the KL term comes in
     beta2: float = 0.99
-    first_scale: float = 0.3  # first-layer weights start at this over √inputs
+    # First-layer weights start at this over √inputs. Much less starts the network linear, and it is pruned
+    # before it has found an effect that no line or pair shows.
+    first_scale: float = 3.0
     gate_log_variance: float = -7.0
     weight_log_variance: float = -9.0

@@ -11,12 +11,12 @@ from bayesieve.arrays import Floats, Indices
 from bayesieve.families.base import CrossFit, Outcome, average
 from bayesieve.selection.budget import best_columns
 from bayesieve.selection.design import Design, find_design, with_testing_weights
+from bayesieve.selection.discovery.rounds import fit_ensemble
 from bayesieve.selection.nuisance.ensemble import Ensemble
 from bayesieve.selection.nuisance.gaps import Imputations
 from bayesieve.selection.nuisance.imputation import Donors
 from bayesieve.selection.nuisance.outcome import OutcomeModel
 from bayesieve.selection.nuisance.sites import Candidate
-from bayesieve.selection.nuisance.training import fit_ensemble
 from bayesieve.selection.problem import Plan
 from bayesieve.selection.procedure import run_tests
 from bayesieve.selection.results import TestResults
@@ -70,7 +70,7 @@ def select(
     batches, left_out = screen_features(batches)
     terms, declared = outcome_terms(batches), batches.clusters
     batches, design = find_design(with_testing_weights(batches), terms, order, list(candidates))
-    strong = terms if batches.clusters is declared else outcome_terms(batches)
+    strong = terms if batches.clusters is declared else outcome_terms(batches, terms)
     terms = with_weak_terms(batches, strong)
 
     if plan.budget is not None:

@@ -56,11 +56,17 @@ class Projection:
         constant = scale[None] / np.linalg.norm(scale) * (absorbed is None)
         return cls(constant, scale, frequency, absorbed).extended(regressors)
 
+    @cached_property
+    def present(self) -> int:
+        """The observations, apart from those that a scale of zero leaves out."""
+        return int(
+            np.count_nonzero(self.scale) if self.frequency is None else self.frequency @ (self.scale > 0)
+        )
+
     @property
     def observations(self) -> int:
         """Less those that the absorbed units use up."""
-        count = len(self.scale) if self.frequency is None else int(self.frequency.sum())
-        return count - (0 if self.absorbed is None else len(self.absorbed.sizes) - 1)
+        return self.present - (0 if self.absorbed is None else len(self.absorbed.sizes) - 1)
 
     @property
     def spare(self) -> int:

@@ -58,7 +58,9 @@ class Imputations:
         chain, terms = Chain(problem, model.basis, units, rng), model.terms
         chain.run(terms, int(burn_in - thinned) or 1)
         if weak is not None:
-            terms = list(dict.fromkeys(terms_among(problem, chain.basis, problem.adjusters) + weak))
+            terms = list(
+                dict.fromkeys(terms_among(problem, chain.basis, problem.adjusters, seen=terms)[0] + weak)
+            )
         known = list(dict.fromkeys(terms + model.terms))
         return cls(replace(model, terms=terms), [chain.run(known, int(thinned)) for _ in range(count)])
 

@@ -19,6 +19,7 @@ SHAPES = 8  # six cosines follow up to three waves over a feature's range
 # Products pair these shapes. The bounded ones catch effects that saturate, such as sin(x₁x₂).
 PRODUCTS = ((LINE, LINE), (LINE, EVEN), (SOFT, SOFT), (EVEN, LINE))
 SPARSE = 0.95  # a feature with one value in this share of its rows gets no curves, which would fit outliers
+SKEWED = 0.9  # a line correlates less with its rank's cosine; a normal column's has 0.95
 APART = 1e-5  # standard deviations between two values that a cut may part: more than float32 rounds away
 BLOCK_CELLS = 2**17  # features are shaped this many cells at a time, which keeps the temporaries in cache
 
@@ -47,6 +48,10 @@ def terms_within(terms: list[Term], allowed: Mask) -> list[Term]:
 
 def is_line(term: Term) -> bool:
     return len(term) == 2 and term[0] == LINE
+
+
+def is_long(term: Term) -> bool:
+    return len(term_features(term)) > 2
 
 
 def product_term(first: Term, second: Term) -> Term:

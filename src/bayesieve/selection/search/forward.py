@@ -48,6 +48,7 @@ class Thresholds(NamedTuple):
     line: float
     curve: float
     product: float
+    factor: float = 0.0  # more, for each factor of a product after the second
 
     @classmethod
     def admitting(cls, counts: Floats, features: int) -> "Thresholds":
@@ -57,8 +58,11 @@ class Thresholds(NamedTuple):
 
     def of(self, term: Term) -> float:
         if len(term) > 2:
-            return self.product
+            return self.of_product(len(term) // 2)
         return self.line if is_line(term) else self.curve + STEP_PRICE * isinstance(term[0], Step)
+
+    def of_product(self, factors: int) -> float:
+        return self.product + self.factor * (factors - 2)
 
 
 @dataclass(frozen=True)
@@ -169,8 +173,7 @@ def candidates(
         own = scaled.copy()
         own[steps] = projection.residual(scaled[steps])
     squares, frequency = own**2, projection.frequency
-    count = search.basis.rows if frequency is None else frequency.sum()
-    even = squares.sum(axis=1)[:, None] * squared_norms(targets) / count
+    even = squares.sum(axis=1)[:, None] * squared_norms(targets) / projection.present
     uneven = (squares @ (targets**2 / (1 if frequency is None else frequency)).T) / np.maximum(even, 1e-300)
     uneven[[is_line(term) and not search.weighted for term in terms]] = 1
     inflation = np.maximum(1, uneven / UNEVEN)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bayesieve.arrays import Indices, Mask
+from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.selection.problem import Problem
-from bayesieve.selection.search.basis import LINE, Basis, Term, features_in
+from bayesieve.selection.search.basis import LINE, Basis, Term, features_in, is_long, terms_within
 from bayesieve.selection.search.batches import Batches
 from bayesieve.selection.search.forward import Search, Thresholds, candidates, forward_select, shortlist
+from bayesieve.selection.search.long_products import long_products
 from bayesieve.selection.search.scan import PARTNERS, Scan, scan_pairs
 from bayesieve.stats.sweep import sweep
 
@@ -21,7 +22,9 @@ POOLED_TERMS, POOLED_SCANS = 100, 3  # the same for all the batches of a long ta
 
 
 def outcome_thresholds(basis: Basis, outputs: int) -> Thresholds:
-    return Thresholds.admitting(BY_CHANCE / outputs, basis.searched)
+    """A further factor multiplies the products by the number of features, which costs twice its log."""
+    thresholds = Thresholds.admitting(BY_CHANCE / outputs, basis.searched)
+    return thresholds._replace(factor=2 * np.log(basis.searched))
 
 
 def outcome_search(basis: Basis, outputs: int) -> Search:
@@ -29,18 +32,34 @@ def outcome_search(basis: Basis, outputs: int) -> Search:
     return Search(basis, everything, thresholds, MOST_TERMS, SCANS, product_targets=outputs, all_pairs=True)
 
 
-def outcome_terms(batches: Batches, rows: Mask | None = None) -> list[Term]:
-    """The kept columns' lines, and every term that predicts the response on these rows of the first batch."""
+def outcome_terms(batches: Batches, seen: list[Term] | None = None) -> list[Term]:
+    """The kept columns' lines, and every term that predicts the response in the first batch."""
     problem = batches.problem(0)
-    return terms_among(problem, batches.basis(0), np.ones(len(problem.column), bool), rows)
+    return terms_among(problem, batches.basis(0), np.ones(len(problem.column), bool), seen=seen)[0]
 
 
-def terms_among(problem: Problem, basis: Basis, allowed: Mask, rows: Mask | None = None) -> list[Term]:
-    weights = np.ones(problem.rows) if rows is None else rows.astype(float)
-    kept: list[Term] = [(LINE, j) for j in problem.features_of(problem.kept).tolist() if allowed[j]]
-    search = replace(outcome_search(basis, len(problem.response)), allowed=allowed)
-    start = basis.projection(kept, weights)
-    return kept + forward_select(search, start, problem.response * start.scale, kept)[1]
+def terms_among(
+    problem: Problem, basis: Basis, allowed: Mask, rows: Mask | None = None, seen: list[Term] | None = None
+) -> tuple[list[Term], Floats]:
+    """The terms and their residuals, which are sums over each row's observations, and zero outside `rows`.
+
+    Long products take long to scan. Given the terms `seen` in an earlier search, only theirs are tried.
+    """
+    terms: list[Term] = [(LINE, j) for j in problem.features_of(problem.kept).tolist() if allowed[j]]
+    projection = basis.projection(terms, np.ones(problem.rows) if rows is None else rows.astype(float))
+    targets = problem.response * projection.scale
+    extra = tuple(filter(is_long, terms_within(seen or [], allowed)))
+    search = replace(outcome_search(basis, len(targets)), allowed=allowed, extra=extra)
+    projection, found = forward_select(search, projection, targets, terms)
+    terms, residuals = terms + found, projection.residual(targets) * projection.scale
+    if seen is None and (
+        long := long_products(basis, residuals, allowed, features_in(terms), search.thresholds)
+    ):
+        projection, found = forward_select(
+            replace(search, all_pairs=False, extra=tuple(long)), projection, targets, terms
+        )
+        terms, residuals = terms + found, projection.residual(targets) * projection.scale
+    return terms, residuals
 
 
 def with_weak_terms(batches: Batches, terms: list[Term]) -> list[Term]:

@@ -37,7 +37,7 @@ def screen_features(batches: Batches) -> tuple[Batches, Floats]:
         best = ranked[: np.searchsorted(sizes[ranked].cumsum(), ADMITTED) + 1]
         pool = np.union1d(pool, whole.features_of(best))
         batches = batches.screened(pool)
-        terms = outcome_terms(batches)
+        terms = outcome_terms(batches, seen=[])
         found = pool[features_in(terms)].tolist()
         # A further round has something new to see if it would scan products with other partners.
         if done and known.issuperset(found[:PARTNERS]):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from bayesieve.arrays import Floats
-from bayesieve.selection.search.basis import SHAPES, SOFT
+from bayesieve.selection.search.basis import SHAPES, SKEWED, SOFT
 from bayesieve.selection.testing.component import Component, NullFit, PValues, residual_of
 from bayesieve.stats.multiplicity import fisher, simes
 from bayesieve.stats.projection import in_place, orthonormalise, squared_norms
@@ -19,7 +19,6 @@ SMOOTH_SIZES = np.array([2, 5, SHAPES])  # leading shapes that are tested togeth
 SMOOTH_WEIGHTS = np.array([0.25, 0.55, 0.2])  # tuned; equal ones lose about 0.004 of power
 LEADING_LINES = np.array([2, 5, 12])  # of a curve or a category, tested beside all its lines together
 FIRST_LINE = np.array([0.8, 0.2])  # a number's own line, and all its lines together
-SKEWED = 0.9  # a line correlates less with its rank's cosine; a normal column's has 0.95
 SET_DIRECTIONS = 4  # principal directions of a set; the first is tested alone too
 
 

@@ -1,17 +1,28 @@
 """The pairwise component: a weighted covariance measure, with another feature as the weight."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.special import chdtrc
 
-from bayesieve.arrays import Indices
-from bayesieve.selection.search.basis import EVEN, LINE, SOFT, features_in, term_features
+from bayesieve.arrays import Floats, Indices
+from bayesieve.selection.search.basis import (
+    EVEN,
+    LINE,
+    SOFT,
+    Term,
+    features_in,
+    is_long,
+    term_features,
+    terms_within,
+)
 from bayesieve.selection.search.scan import PARTNERS
 from bayesieve.selection.testing.component import Component, NullFit, PValues
 from bayesieve.stats.multiplicity import simes
 from bayesieve.stats.projection import COLLINEAR, squared_norms
 from bayesieve.stats.reductions import distinct, largest
+from bayesieve.stats.scores import ScoreSums
 
 # The column's shape, the partner's, and each such product's weight: tuned; equal ones lose 0.01 of power.
 OWN_SHAPES, PARTNER_SHAPES = np.array([[LINE, SOFT, EVEN], [LINE, SOFT, LINE]])
@@ -20,23 +31,46 @@ PRIOR = 0.1  # in real tables, few columns matter only through a product
 STRANGERS = 2  # partners with no part in the outcome's model; each pays as one of all the features
 
 
+@dataclass(frozen=True)
 class Pairwise(Component):
+    """The last partners each stand for the rest of a long product, whose further factors have a price."""
+
+    prices: Floats
+
     @classmethod
     def of(cls, null: NullFit, first: Self | None) -> Self:
-        take, projection = null.outcome_model.basis.take, null.projection
-        partners = first.partners if first else _partners(null)
-        own = projection.residual(take(OWN_SHAPES, null.column.tested[0]) * projection.scale)
-        products = own[:, None] * take(PARTNER_SHAPES[:, None], partners)
-        contrasts = projection.residual(products.reshape(-1, len(projection.scale)))
+        basis, projection, long = null.outcome_model.basis, null.projection, _long_products(null)
+        partners = first.partners[: len(first.partners) - len(long)] if first else _partners(null)
+        own = projection.residual(basis.take(OWN_SHAPES, null.column.tested[0]) * projection.scale)
+        products = (own[:, None] * basis.take(PARTNER_SHAPES[:, None], partners)).reshape(-1, basis.rows)
+        if long:
+            factors, rests = (basis.evaluate(list(terms)) for terms in zip(*long, strict=True))
+            products = np.concatenate([products, projection.residual(factors * projection.scale) * rests])
+        contrasts = projection.residual(products)
         lengths = squared_norms(contrasts)
         contrasts *= np.where(lengths > COLLINEAR, 1 / np.sqrt(np.maximum(lengths, COLLINEAR)), 0)[:, None]
-        return cls(null.sums(contrasts), partners, null.shares)
+        prices = np.array([float(basis.searched) ** (len(term_features(rest)) - 1) for _, rest in long])
+        partners = np.r_[partners, [rest[1] for _, rest in long]].astype(int)
+        return cls(null.sums(contrasts), partners, null.shares, prices)
 
     def p_values(self, bias: float) -> list[PValues]:
-        by_shape = [chdtrc(1, sums.scores(bias) ** 2).reshape(len(OWN_SHAPES), -1) for sums in self.sums]
-        return [
-            PValues(self.over_outputs([simes(p.T, PAIR_WEIGHTS) for p in by_shape]), PRIOR, self.partners)
-        ]
+        def by_partner(sums: ScoreSums) -> Floats:
+            pairs, long = np.split(chdtrc(1, sums.scores(bias) ** 2), [len(sums.total) - len(self.prices)])
+            pairs = simes(pairs.reshape(len(OWN_SHAPES), -1).T, PAIR_WEIGHTS)
+            return np.r_[pairs, np.minimum(long * self.prices, 1)]
+
+        return [PValues(self.over_outputs(list(map(by_partner, self.sums))), PRIOR, self.partners)]
+
+
+def _long_products(null: NullFit) -> list[tuple[Term, Term]]:
+    """Of the outcome's products of three or more with the column in them: its factor, and all the others."""
+    parted = [
+        (term[at : at + 2], term[:at] + term[at + 2 :])
+        for term in filter(is_long, null.outcome_model.terms)
+        for at in range(0, len(term), 2)
+        if term[at + 1] in null.column.tested
+    ]
+    return [(own, rest) for own, rest in parted if terms_within([rest], null.column.others)]
 
 
 def _partners(null: NullFit) -> Indices:

@@ -8,12 +8,13 @@ from bayesieve.studies.replicate import Replicate, Scenario
 from bayesieve.studies.scenarios.benchmarks import BENCHMARKS
 from bayesieve.studies.scenarios.cohorts import COHORTS
 from bayesieve.studies.scenarios.designs import DESIGNS
+from bayesieve.studies.scenarios.discovery import DISCOVERY
 from bayesieve.studies.scenarios.gaps import GAPS
 from bayesieve.studies.scenarios.messy import MESSY
 from bayesieve.studies.scenarios.outcomes import OUTCOMES
 from bayesieve.studies.scenarios.stress import STRESS
 
-SCENARIOS: dict[str, Scenario] = BENCHMARKS | STRESS | MESSY | OUTCOMES | COHORTS | GAPS | DESIGNS
+SCENARIOS: dict[str, Scenario] = BENCHMARKS | STRESS | MESSY | OUTCOMES | COHORTS | GAPS | DESIGNS | DISCOVERY
 
 
 def find_scenario(name: str) -> Scenario:

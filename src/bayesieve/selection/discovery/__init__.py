@@ -1,0 +1,1 @@
+"""Choose what each network sees, and let it ask for more."""
