@@ -24,6 +24,7 @@ from bayesieve.selection.search.basis import Term, terms_within
 from bayesieve.selection.search.batches import Batches
 from bayesieve.selection.search.forward import forward_select
 from bayesieve.selection.search.outcome_terms import outcome_search, outcome_terms, with_weak_terms
+from bayesieve.selection.search.spread import SpreadModel
 from bayesieve.selection.search.wide import screen_features
 
 
@@ -69,7 +70,8 @@ def select(
     plan.progress("Searching", 0.0)
     batches, left_out = screen_features(batches)
     terms, declared = outcome_terms(batches), batches.clusters
-    batches, design = find_design(with_testing_weights(batches), terms, order, list(candidates))
+    spread = SpreadModel.of(batches, terms) if plan.budget is None else None
+    batches, design = find_design(with_testing_weights(batches), terms, spread, order, list(candidates))
     strong = terms if batches.clusters is declared else outcome_terms(batches, terms)
     terms = with_weak_terms(batches, strong)
 
@@ -80,14 +82,14 @@ def select(
     ensemble = fit_ensemble(batches, terms, plan)
     recorded = OutcomeModel.of(batches, 0, ensemble, terms, None)
     sites, weak = design.sites, terms_within(terms[len(strong) :], recorded.problem.adjusters)
-    first = Imputations.of(recorded.for_tests(sites and sites.on(batches.rows(0))), plan.rng, weak)
+    first = Imputations.of(recorded.for_tests(sites and sites.on(batches.rows(0)), spread), plan.rng, weak)
     first = replace(first, model=first.model.with_terms_within_sites(first.first)) if sites else first
     donors: dict[int, list[Donors]] = {}
 
     def later(needed: list[Term] | None) -> Iterator[Imputations]:
         for index in range(1, batches.count):
             model = OutcomeModel.of(batches, index, ensemble, first.model.terms, needed)
-            model = model.for_tests(sites and sites.on(batches.rows(index)))
+            model = model.for_tests(sites and sites.on(batches.rows(index)), spread)
             if index not in donors:
                 donors[index] = Imputations.of(model, plan.rng).donors
             yield Imputations(model, donors[index])

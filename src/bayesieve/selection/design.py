@@ -1,6 +1,6 @@
 """What the rows' design asks of the tests: weights to keep, sites to absorb, and clusters or blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,14 +8,19 @@ import numpy as np
 
 from bayesieve.arrays import Floats, Indices
 from bayesieve.selection.nuisance.sites import Candidate, Sites, coarsest, find_units, sites_of
+from bayesieve.selection.problem import Problem
 from bayesieve.selection.search.basis import Term, shapes_of
 from bayesieve.selection.search.batches import Batches
 from bayesieve.selection.search.forward import forward_select
 from bayesieve.selection.search.outcome_terms import outcome_search
+from bayesieve.selection.search.spread import SpreadModel
 from bayesieve.stats.clusters import Clusters
 from bayesieve.stats.serial import block_length, follows_on, is_serial, is_sorted
+from bayesieve.stats.spread import spread_scores
 
 EVEN = 1e-3  # weights whose logarithms vary less are all alike, but for rounding
+
+Batch = Callable[[int], Problem]  # by its number, with the response that may be dependent
 
 
 class Design(NamedTuple):
@@ -53,13 +58,37 @@ def with_testing_weights(batches: Batches) -> Batches:
 
 
 def find_design(
-    batches: Batches, terms: list[Term], order: Indices | None, candidates: list[Candidate]
+    batches: Batches,
+    terms: list[Term],
+    spread: SpreadModel | None,
+    order: Indices | None,
+    candidates: list[Candidate],
 ) -> tuple[Batches, Design]:
-    """Given the rows' places in time, `order`, they go into blocks if their residuals are dependent."""
-    problem = batches.problem(0)
+    """Given the rows' places in time, `order`, they go into blocks if their residuals are dependent.
+
+    Where those are not, their sizes may be: in a noisy laboratory, or a volatile month.
+    """
+
+    def sizes(index: int) -> Problem:
+        residuals = batches.residuals(index, batches.basis(index, terms), terms)[1]
+        return replace(
+            batches.problem(index), target=np.array([spread_scores(each)[0] for each in residuals])
+        )
+
+    found, design = _design(batches, batches.problem, terms, order, candidates)
+    if design.block or design.sites or not (spread and spread.terms):
+        return found, design
+    found, design = _design(batches, sizes, list(dict.fromkeys(terms + spread.terms)), order, candidates)
+    return found, design._replace(sites=design.sites and replace(design.sites, of_spread=True))
+
+
+def _design(
+    batches: Batches, batch: Batch, terms: list[Term], order: Indices | None, candidates: list[Candidate]
+) -> tuple[Batches, Design]:
+    problem = batch(0)
     found = find_units(problem, batches.basis(0), terms, candidates)
     counted = coarsest(found[0]) if found else None
-    block = 0 if order is None else _block_length(batches, terms, order, counted)
+    block = 0 if order is None else _block_length(batches, batch, terms, order, counted)
     if block and order is not None:
         batches = replace(batches, clusters=Clusters.of_blocks(len(order), block).on(order))
     if not found:
@@ -73,9 +102,13 @@ def find_design(
     return batches, Design(block, [each for chain in found for each in chain], clustered, sites)
 
 
-def _block_length(batches: Batches, terms: list[Term], order: Indices, units: Candidate | None) -> int:
+def _block_length(
+    batches: Batches, batch: Batch, terms: list[Term], order: Indices, units: Candidate | None
+) -> int:
     problem, basis, in_time = batches.problem(0), batches.basis(0), np.argsort(order)
-    residuals = (batches.residuals(i, batches.basis(i, terms), terms)[1] for i in range(batches.count))
+    residuals = (
+        batches.basis(i, terms).projection(terms).residual(batch(i).response) for i in range(batches.count)
+    )
     if (first := next(residuals)).var() <= 1e-10 or not follows_on(first):
         return 0
     # Rows in order of their outcome, or of all their columns, follow one another for no reason of time.

@@ -49,7 +49,8 @@ def run_tests(
     gap_p_values[np.setdiff1d(np.arange(problem.columns), problem.column[problem.marks])] = np.nan
     p_values[list(problem.untested)] = gap_p_values[list(problem.untested)] = np.nan
 
-    features = distinct(features_in(first.terms), first.used_by_networks(first.basis.features))
+    spreading = features_in(first.spread.terms if first.spread else [])
+    features = distinct(features_in(first.terms), first.used_by_networks(first.basis.features), spreading)
     used = distinct(problem.column[features]).tolist()
     used = [column for column in used if column not in problem.untested and testable(problem, column)]
     promising = np.flatnonzero(_promising(p_values, count))
@@ -66,7 +67,7 @@ def run_tests(
     )
     tests = run_jobs(jobs, keys, problem.rows, rng, lambda done: report(TESTING_SHARE * done / count))
     own = [tests[column] for column in columns]
-    p_values[columns] = Combiner.of(problem, own).together(own)
+    p_values[columns] = Combiner.of(problem, own).together(own)[0]
     hopeful = q_values(p_values) <= PROMISING_LEVEL
     leading = {c: tests[c] for c in columns.tolist() if hopeful[c] or (count > 1 and tests[c].is_open)}
     tests = with_imputations(tests | with_column_networks(first, leading, rng), imputations, rng, count > 1)
@@ -79,7 +80,9 @@ def run_tests(
 
     own, results = [tests[column] for column in columns], TestResults.of(p_values, gap_p_values)
     combiner = Combiner.of(problem, own)
-    results.p_values[columns] = combiner.together(own)
+    if first.sites and first.sites.of_spread:
+        results.mean_p_values[list(first.sites.p_values)] = 1
+    results.p_values[columns], results.mean_p_values[columns] = combiner.together(own)
     results.gap_p_values[gaps] = [tests[key].statistics.p_values[0].values[0] for key in keys if key < 0]
     for key in reversed(keys):
         results.importance[max(key, ~key)] = tests[key].importance(recorded, rng)
@@ -109,8 +112,9 @@ def _add_sets(
         # Benjamini and Hochberg's bar, if this set and one more were found.
         bar = SET_LEVEL * (discoveries + 2) / (problem.columns - len(problem.untested))
         if found := find_set(imputations, combiner, single, sizes, taken, bar, rng):
-            test, p_value = found
-            results.p_values[test.columns], results.leader[test.columns] = p_value, test.columns[0]
+            test, p_values = found
+            results.p_values[test.columns], results.mean_p_values[test.columns] = np.minimum(p_values, 1)
+            results.leader[test.columns] = test.columns[0]
             results.importance[test.columns] = test.importance(recorded, rng)
             taken.update(test.columns)
             if test.sparse:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from bayesieve.arrays import Floats, Indices
+from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.stats.clusters import Clusters
 
 COLLINEAR = 1e-6  # a vector with less of its squared length left lies in the span, as far as float32 can say
@@ -103,6 +103,11 @@ class Projection:
         if self.frequency is None and np.array_equal(scale, self.scale):
             return self
         return Projection.of(self.orthonormal[1:] / self.scale, scale, self.frequency, self.absorbed)
+
+    def among(self, rows: Mask) -> "Projection":
+        """The same fit on some rows. The others keep their places, with a scale of zero."""
+        root = 1 if self.frequency is None else np.sqrt(self.frequency)
+        return self if rows.all() else self.reweighted(self.scale / root * rows)
 
     def leverage(self) -> Floats:
         """Of one observation in each row."""

@@ -16,9 +16,9 @@ def migrated(document: Document) -> tuple[dict[str, Any], Arrays]:
 
 
 def _from_1(content: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
-    """Format 1 had plain Benjamini-Hochberg, proportional hazards, even noise, and no test of gaps."""
+    """Format 1 had plain Benjamini-Hochberg, proportional hazards, even noise, no test of gaps or spread."""
 
-    def filled(like: dict[str, int], value: float) -> dict[str, int]:
+    def filled(like: dict[str, int], value: Any) -> dict[str, int]:
         number = max(map(int, arrays)) + 1
         arrays[str(number)] = np.full(arrays[str(like["array"])].shape, value)
         return {"array": number}
@@ -30,7 +30,8 @@ def _from_1(content: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
     unknown = {
         name: filled(tests["p_values"], np.nan) for name in ("gap_p_values", "unexplained", "rows_used")
     }
-    results["findings"] = {"findings": tests | unknown | {"adaptive": False}}
+    of_mean = filled(tests["p_values"], arrays[str(tests["p_values"]["array"])])
+    results["findings"] = {"findings": tests | unknown | {"mean_p_values": of_mean, "adaptive": False}}
     if results["portrait"]:
         results["portrait"] = {
             "portrait": results["portrait"]["portrait"] | {"imputations": 0, "weighted": False}

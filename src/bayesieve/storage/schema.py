@@ -77,7 +77,8 @@ RECORDS = {
         "portrait=plots",
     ),
     "findings": Record(
-        TestResults, "p_values importance leader sparse gap_p_values unexplained rows_used adaptive"
+        TestResults,
+        "p_values importance leader sparse gap_p_values unexplained rows_used mean_p_values adaptive",
     ),
     "votes": Record(GateCounts, "gate round_off"),
     "portrait": Record(

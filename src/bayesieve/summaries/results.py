@@ -38,6 +38,8 @@ class Results:
         for leader in np.flatnonzero(np.bincount(tests.leader) > 1):
             sets[tests.leader == leader] = " | ".join(labels[tests.leader == leader])
 
+        passed = (tests.q_values <= fdr) & (rule == "test")
+
         def spread(values: np.ndarray, set_aside: object) -> np.ndarray:
             return np.where(self.unit >= 0, values[self.unit], np.asarray(set_aside))
 
@@ -52,6 +54,9 @@ class Results:
                 "set": spread(sets, np.array(self.names, object)),
                 **dict(zip(("effect", "effect_low", "effect_high"), self.effects, strict=True)),
                 "gap_q_value": spread(tests.gap_q_values, np.nan),
+                "acts_on": spread(
+                    np.where(passed, np.where(tests.only_spread(fdr), "spread", "mean"), ""), ""
+                ),
             }
         )
 

@@ -18,6 +18,7 @@ from bayesieve.selection.search.forward import forward_select
 from bayesieve.selection.search.outcome_terms import outcome_search
 from bayesieve.selection.search.scan import PARTNERS
 from bayesieve.selection.search.screen import Screen
+from bayesieve.selection.search.spread import SpreadModel
 from bayesieve.stats.projection import Projection, squared_norms
 from bayesieve.stats.reductions import largest
 from bayesieve.stats.weights import product
@@ -48,6 +49,7 @@ class OutcomeModel:
     terms: list[Term]  # those that predict the target
     factors: FactorScores
     sites: Sites | None = None
+    spread: SpreadModel | None = None
 
     @classmethod
     def of(
@@ -68,15 +70,14 @@ class OutcomeModel:
         problem, basis, held_out = self.problem.on(rows), self.basis.on(rows), self.held_out[:, rows]
         ensemble = replace(self.ensemble, fold=self.ensemble.fold[rows])
         factors = replace(self.factors, values=self.factors.values[:, rows])
-        return OutcomeModel(
-            problem, basis, ensemble, held_out, self.terms, factors, self.sites and self.sites.on(rows)
-        )
+        sites = self.sites and self.sites.on(rows)
+        return OutcomeModel(problem, basis, ensemble, held_out, self.terms, factors, sites, self.spread)
 
-    def for_tests(self, sites: Sites | None) -> "OutcomeModel":
+    def for_tests(self, sites: Sites | None, spread: SpreadModel | None) -> "OutcomeModel":
         """Without the features that no test may be conditioned on. The networks see every cell as filled."""
         problem = self.problem
         if len(barred := np.flatnonzero(~problem.adjusters)) == 0:
-            return replace(self, sites=sites)
+            return replace(self, sites=sites, spread=spread)
         levels = np.zeros(len(problem.column))
         for gap in problem.gaps:
             levels[gap.marks] = problem.values[gap.marks, gap.empty.argmin()]
@@ -84,8 +85,8 @@ class OutcomeModel:
         factors = FactorScores(
             self.factors.loadings * problem.adjusters, self.factors.regressors(problem, barred)
         )
-        terms = terms_within(self.terms, problem.adjusters)
-        return OutcomeModel(problem, self.basis, ensemble, ensemble.held_out(problem), terms, factors, sites)
+        terms, held_out = terms_within(self.terms, problem.adjusters), ensemble.held_out(problem)
+        return OutcomeModel(problem, self.basis, ensemble, held_out, terms, factors, sites, spread)
 
     def completed(self, donors: Donors) -> "OutcomeModel":
         problem = completed_problem(self.problem, donors)

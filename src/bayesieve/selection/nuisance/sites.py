@@ -48,6 +48,7 @@ class Grouping(NamedTuple):
 class Sites:
     groupings: list[Grouping]  # several if they cross, as patients and raters do
     p_values: dict[int, float]  # of the categories that name units: too many levels for another test
+    of_spread: bool = False  # whether the units differ only in the size of their noise
 
     def on(self, rows: Mask | slice) -> "Sites":
         groupings = [

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bayesieve.arrays import Floats
 from bayesieve.selection.nuisance.column import TermFit, model_column
 from bayesieve.selection.nuisance.gaps import Imputations
 from bayesieve.selection.nuisance.outcome import OutcomeModel
@@ -35,8 +36,8 @@ def find_set(
     taken: set[int],
     bar: float,
     rng: np.random.Generator,
-) -> tuple[ConditionalTest, float] | None:
-    """The smallest set around a column, clear of `taken`, whose p-value is below `bar`, with that p-value."""
+) -> tuple[ConditionalTest, Floats] | None:
+    """The smallest set around a column, clear of `taken`, whose p-value is below `bar`, with its p-values."""
     if single.unexplained >= CROWDED or single.columns[0] in taken:
         return None
     outcome_model, exhausted = imputations.first, False
@@ -46,10 +47,10 @@ def find_set(
             continue
         penalty = FIRST_PENALTY + FURTHER_PENALTY * attempt
         test = conditional_test(outcome_model, columns, rng)
-        if combiner.alone(test) * penalty <= bar:
+        if combiner.alone(test)[0] * penalty <= bar:
             test = with_imputations(with_column_networks(outcome_model, {0: test}, rng), imputations, rng)[0]
-            if (p_value := combiner.alone(test) * penalty) <= bar:
-                return test, p_value
+            if (p_values := combiner.alone(test) * penalty)[0] <= bar:
+                return test, p_values
 
     columns = credible_set(outcome_model, single.columns[0]) if exhausted else []
     if not 0 < len(columns) <= LARGEST or taken.intersection(columns):
@@ -60,8 +61,8 @@ def find_set(
         single, columns=columns, statistics=statistics, learners=(), sparse=True, imputes=True, doubts=None
     )
     test = with_imputations({0: test}, imputations, rng)[0]
-    p_value = combiner.alone(test) * SPARSE_PENALTY
-    return (test, p_value) if p_value <= bar else None
+    p_values = combiner.alone(test) * SPARSE_PENALTY
+    return (test, p_values) if p_values[0] <= bar else None
 
 
 def _growing_sets(

@@ -1,6 +1,6 @@
 """The linear, smooth and monotone components: generalised covariance measures of a column's shapes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -32,6 +32,11 @@ class Additive(Component):
 
     @classmethod
     def of(cls, null: NullFit, first: Self | None) -> Self:
+        component = cls.unmixed(null, first)
+        return replace(component, sums=[*component.sums[:-1], _mixtures(null)])
+
+    @classmethod
+    def unmixed(cls, null: NullFit, first: Self | None) -> Self:
         basis, leading = null.outcome_model.basis, null.column.tested[0]
         is_number, rank = bool(basis.curved[leading]) and null.column.bent == 1, basis.take([SOFT], leading)
         if first is None:
@@ -42,17 +47,22 @@ class Additive(Component):
         scored = [each * null.directions.any() for each in (null.directions, _set_contrasts(null), ranks)]
         sums = [[residual.sums(each, jointly=True) for residual in null.residuals] for each in scored]
         sizes = len(null.column.tested), null.column.bent
-        return cls([*sums, _mixtures(null)], np.zeros(0, int), null.shares, *sizes, is_number)
+        return cls([*sums, []], np.zeros(0, int), null.shares, *sizes, is_number)
 
-    def p_values(self, bias: float) -> list[PValues]:
-        """Linear, smooth and monotone; then one for each score after the first, if those are minor."""
-        own, shared, ranks, mixed = self.sums
+    def by_score(self, bias: float) -> Floats:
+        """(scores, 3): the linear, smooth and monotone p-value."""
+        own, shared, ranks, _ = self.sums
         by_score = np.array([self._linear_and_smooth(sums, bias)[[0, 1, 0]] for sums in own])
         for p, of_set, of_rank in zip(by_score, shared, ranks, strict=True):
             if of_set.weight.any():
                 sums = of_set.some(np.flatnonzero(of_set.weight))
                 p[0] = simes(np.r_[p[0], sums.joint_p(sums.scores(bias))[[0, -1]]])
             p[2] = chdtrc(1, of_rank.scores(bias)[0] ** 2) if of_rank.weight.any() else p[0]
+        return by_score
+
+    def p_values(self, bias: float) -> list[PValues]:
+        """Linear, smooth and monotone; then one for each score after the first, if those are minor."""
+        by_score, mixed = self.by_score(bias), self.sums[-1]
         p, minor = (simes(by_score.T), by_score[:0]) if self.shares is None else (by_score[0], by_score[1:])
         if spread := [self._linear_and_smooth(sums, bias)[0] for sums in mixed if sums.weight.any()]:
             p[[0, 2]] = simes(np.c_[p[[0, 2]], [fisher(spread)] * 2])

@@ -31,17 +31,23 @@ class Combiner:
         return cls(problem, np.isin(problem.column, alone))
 
     def together(self, tests: Collection[ConditionalTest]) -> Floats:
-        """P-values, each with weights learned from the other tests."""
+        """Two p-values for each test: of any effect, and of one on the mean.
+
+        Each has weights learned from the other tests.
+        """
         if not tests:
-            return np.zeros(0)
+            return np.zeros((2, 0))
         components = np.array([[self._over_partners(t, p) for p in t.statistics.p_values] for t in tests])
-        prior = np.array([p.prior for p in next(iter(tests)).statistics.p_values])
+        kinds = next(iter(tests)).statistics.p_values
+        prior, of_mean = np.array([p.prior for p in kinds]), np.array([p.of_mean for p in kinds])
         evened = prior ** min(SMALL_TABLE / self.problem.telling_rows, 1)
         prior = evened * prior.sum() / evened.sum()
-        return simes(components, learned_weights(components, prior, self.problem.columns))
+        weights = learned_weights(components, prior, self.problem.columns)
+        ignored = ~of_mean & ~of_mean[components.argmin(axis=1), None]
+        return simes(np.array([components, np.where(ignored, 1, components)]), weights)
 
-    def alone(self, test: ConditionalTest) -> float:
-        return float(self.together([test])[0])
+    def alone(self, test: ConditionalTest) -> Floats:
+        return self.together([test])[:, 0]
 
     def _over_partners(self, test: ConditionalTest, p: PValues) -> float:
         if p.partners is None or len(p.partners) == 0:

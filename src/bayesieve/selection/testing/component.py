@@ -10,9 +10,12 @@ from bayesieve.arrays import Floats, Indices
 from bayesieve.selection.nuisance.column import ColumnModel
 from bayesieve.selection.nuisance.outcome import OutcomeModel
 from bayesieve.selection.problem import Problem
+from bayesieve.selection.search.basis import Basis
 from bayesieve.stats.multiplicity import simes
-from bayesieve.stats.projection import Projection
+from bayesieve.stats.projection import Projection, in_place
 from bayesieve.stats.scores import Residual, ScoreSums
+
+FEWEST_SPARE = 3  # degrees of freedom, without which a variance has no estimate
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,12 @@ class NullFit:
         return [residual.sums(contrasts, jointly) for residual in self.residuals[: len(self.gains)]]
 
 
+def own_directions(basis: Basis, model: ColumnModel, projection: Projection) -> Floats:
+    """What a projection leaves of a column's lines, then of its curves."""
+    shapes = np.concatenate([basis.lines[model.tested], model.curves])
+    return in_place(*projection.directions(shapes), len(shapes)) * (projection.spare >= FEWEST_SPARE)
+
+
 def residual_of(
     problem: Problem,
     model: ColumnModel,
@@ -59,6 +68,7 @@ class PValues(NamedTuple):
     values: Floats
     prior: float  # its weight, until the other columns tell more, as if of so many columns
     partners: Indices | None = None
+    of_mean: bool = True  # whether a small one shows that the column moves the mean
 
 
 @dataclass(frozen=True)

@@ -15,19 +15,18 @@ from bayesieve.selection.search.basis import Term
 from bayesieve.selection.search.forward import Search, forward_select
 from bayesieve.selection.search.outcome_terms import outcome_thresholds
 from bayesieve.selection.testing.additive import Additive
-from bayesieve.selection.testing.component import Component, NullFit, PValues, residual_of
+from bayesieve.selection.testing.component import Component, NullFit, PValues, own_directions, residual_of
 from bayesieve.selection.testing.learned import Learned
 from bayesieve.selection.testing.pairwise import Pairwise
-from bayesieve.stats.projection import in_place
+from bayesieve.selection.testing.spread import Spread
 from bayesieve.stats.reductions import pooled
 from bayesieve.stats.scores import ScoreSums
 from bayesieve.stats.weights import resample
 
-COMPONENTS: tuple[type[Component], ...] = (Additive, Pairwise, Learned)
+COMPONENTS: tuple[type[Component], ...] = (Additive, Pairwise, Learned, Spread)
 DRAWS = 4  # of the column, over which the networks are averaged; what noise is left costs only power
 MASKED_TERMS, MASKED_SCANS = 100, 2  # ceilings on the search for terms that the column was masking
 CURVE_TARGETS = 4  # the column's leading curves, whose predictors are adjusted for too
-FEWEST_SPARE = 3  # degrees of freedom, without which a variance has no estimate
 TRUSTED_ROWS = 4000  # up to here the allowance for bias stays within the noise; set on `index-proxies`
 ROUGH_PARTNERS = 5  # the price of the best partner in `smallest`, which only decides what to work on
 
@@ -70,7 +69,9 @@ class ScoreStatistics:
 
     @property
     def smallest(self) -> float:
-        return min(p.min(initial=1) * (1 if of is None else ROUGH_PARTNERS) for p, _, of in self.p_values)
+        return min(
+            p.values.min(initial=1) * (1 if p.partners is None else ROUGH_PARTNERS) for p in self.p_values
+        )
 
 
 def averaged_out(outcome_model: OutcomeModel, model: ColumnModel, rng: Generator) -> Floats:
@@ -103,10 +104,8 @@ def score_statistics(
     projection, found = forward_select(search, projection, sought, model.terms)
     target = projection.residual(target)
 
-    shapes = np.concatenate([basis.lines[model.tested], model.curves])
-    directions = in_place(*projection.directions(shapes), len(shapes))
     # Where the other columns give the target exactly, what is left of it is rounding error.
-    directions *= projection.spare >= FEWEST_SPARE and np.mean(target**2) >= 1e-10
+    directions = own_directions(basis, model, projection) * (np.mean(target**2) >= 1e-10)
     known = repeat(None) if score.cumulants is None else score.cumulants
     residuals = list(map(partial(residual_of, problem, model, projection), target, cycle(fitted), known))
     null = NullFit(outcome_model, model, projection, fitted, gains, residuals, directions)

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from bayesieve.arrays import Floats
 from bayesieve.studies.replicate import Replicate, Scenario, replicate
+from bayesieve.studies.scenarios.benchmarks import autoregressive
 from bayesieve.studies.scenarios.draws import between, columns, effects, happens, some_of
 
 
@@ -89,6 +90,37 @@ def costs(rng: Generator, n: int | None = None) -> Replicate:
     return replicate(x, any_cost * np.exp(6 + size), truth)
 
 
+def spread_gaps(rng: Generator, n: int | None = None) -> Replicate:
+    """Correlated columns with gaps, at random or by a neighbour's value. Some move the mean or the spread."""
+    n = n or between(rng, 800, 3000)
+    x = columns(rng, n, (15, 40), (0.5, 0.8))
+    truth = some_of(rng, len(x), 4, 6)
+    scale = np.exp(effects(rng, x[truth[:2]], (0.3, 0.6)))
+    y = effects(rng, x[truth[2:]], (0.5, 1.5), 0.5) + scale * rng.standard_normal(n)
+    recorded = x.copy()
+    for column in truth:
+        driver = x[rng.choice(np.setdiff1d(np.arange(len(x)), truth))]
+        recorded[column, happens(rng, rng.uniform(0, 1.5) * driver, rng.uniform(0.05, 0.3))] = np.nan
+    return replicate(recorded, y, truth)
+
+
+def shared_spread(rng: Generator, n: int | None = None) -> Replicate:
+    """The noise is larger in some sites, or in some periods, and those move most null columns too."""
+    n = n or between(rng, 1000, 3000)
+    x = columns(rng, n, (20, 50))
+    truth, site = some_of(rng, len(x), 3, 5), rng.integers(between(rng, 30, 200), size=n)
+    if in_time := rng.random() < 0.5:
+        shared = autoregressive(rng, n, len(x) + 1, rng.uniform(0.9, 0.99)).T
+    else:
+        shared = rng.standard_normal((len(x) + 1, site.max() + 1))[:, site]
+    x += rng.uniform(0, 1.5, (len(x), 1)) * shared[1:]
+    noise = np.exp(rng.uniform(0.3, 0.8) * shared[0]) * rng.standard_normal(n)
+    data = replicate(x, effects(rng, x[truth], (0.2, 0.5)) + noise, truth)
+    if in_time:
+        return data
+    return Replicate(data.X.assign(site=[f"lab {s}" for s in site]), data.y, (*data.truth, len(x)))
+
+
 DISCOVERY: dict[str, Scenario] = {
     "triple-product": product_of,
     "long-product": partial(product_of, factors=(4, 5)),
@@ -97,5 +129,7 @@ DISCOVERY: dict[str, Scenario] = {
     "composition": composition,
     "spread-only": spread_only,
     "spread-copies": partial(spread_only, copies=True),
+    "spread-gaps": spread_gaps,
+    "shared-spread": shared_spread,
     "costs": costs,
 }
