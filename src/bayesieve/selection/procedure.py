@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial, reduce
-from itertools import chain, product
+from itertools import chain
 
 import numpy as np
 from numpy.random import Generator
@@ -14,7 +14,7 @@ from bayesieve.selection.nuisance.neighbourhoods import with_neighbourhoods
 from bayesieve.selection.nuisance.outcome import OutcomeModel
 from bayesieve.selection.results import PROMISING_LEVEL, TestResults
 from bayesieve.selection.search.basis import Term, features_in
-from bayesieve.selection.sets.stand_ins import SIZES, find_set
+from bayesieve.selection.sets.stand_ins import find_set, set_starters
 from bayesieve.selection.testing.combining import Combiner
 from bayesieve.selection.testing.conditional import conditional_test, testable, with_column_networks
 from bayesieve.selection.testing.pooling import Tests, run_jobs, with_batch, with_imputations
@@ -107,11 +107,14 @@ def _add_sets(
 ) -> None:
     problem = recorded.problem
     taken = {*np.flatnonzero(results.q_values <= SET_LEVEL).tolist(), *problem.untested}
-    for sizes, single in product(SIZES, singles.values()):
+
+    def bar() -> float:
+        """Benjamini and Hochberg's, if one set and one more were found."""
         discoveries = len(set(results.leader[list(taken)])) - len(problem.untested)
-        # Benjamini and Hochberg's bar, if this set and one more were found.
-        bar = SET_LEVEL * (discoveries + 2) / (problem.columns - len(problem.untested))
-        if found := find_set(imputations, combiner, single, sizes, taken, bar, rng):
+        return SET_LEVEL * (discoveries + 2) / max(problem.columns - len(problem.untested), 1)
+
+    for sizes, single in set_starters(imputations.first, singles.values(), bar()):
+        if found := find_set(imputations, combiner, single, sizes, taken, bar(), rng):
             test, p_values = found
             results.p_values[test.columns], results.mean_p_values[test.columns] = np.minimum(p_values, 1)
             results.leader[test.columns] = test.columns[0]

@@ -53,6 +53,7 @@ class Combiner:
         if p.partners is None or len(p.partners) == 0:
             return float(p.values.min(initial=1))
         favoured = self.established & ~np.isin(self.problem.column, test.columns)
+        favoured[[] if p.favoured is None else p.favoured] = True
         weights = np.full(len(p.partners), 1 / self.problem.all_features)
         if favoured.any():
             share = (1 - STRANGERS_SHARE) * favoured[p.partners] / favoured.sum()

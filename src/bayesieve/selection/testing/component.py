@@ -68,6 +68,7 @@ class PValues(NamedTuple):
     values: Floats
     prior: float  # its weight, until the other columns tell more, as if of so many columns
     partners: Indices | None = None
+    favoured: Indices | None = None  # partners that get the weight of an established column
     of_mean: bool = True  # whether a small one shows that the column moves the mean
 
 

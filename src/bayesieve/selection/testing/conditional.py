@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from bayesieve.arrays import Indices, Mask
 from bayesieve.selection.nuisance.base import NuisanceModel
-from bayesieve.selection.nuisance.column import model_column
+from bayesieve.selection.nuisance.column import ColumnModel, model_column
 from bayesieve.selection.nuisance.column_network import (
     NonlinearColumn,
     bias_allowance,
@@ -95,11 +95,14 @@ def conditional_test(
     rng: Generator,
     more_to_come: bool = False,
     of_gaps: bool = False,
+    model: ColumnModel | None = None,
 ) -> ConditionalTest:
+    """The column's `model`, if it is at hand, is on all the rows that the column fills."""
     problem = outcome_model.problem
     tested = problem.features_of(columns[:1])
     tested = tested[problem.marks[tested] == of_gaps]
-    model = model_column(view := outcome_model.on(_rows(problem, tested, ())), tested, columns)
+    view = outcome_model.on(_rows(problem, tested, ()))
+    model = model or model_column(view, tested, columns)
     confounding = confounding_gaps(view, model)
     if distrusted := distrusted_gaps(view.problem, confounding):
         model = model_column(view := outcome_model.on(_rows(problem, tested, distrusted)), tested, columns)

@@ -17,7 +17,7 @@ from bayesieve.selection.testing.conditional import ConditionalTest, with_doubts
 from bayesieve.selection.testing.statistics import ScoreStatistics
 from bayesieve.threads import MOST_THREADS, each
 
-THREADED_ROWS = 2500  # from here NumPy's part in a test outweighs Python's
+THREADED_ROWS = 900  # from here NumPy's part in a test outweighs Python's
 AT_ONCE = MOST_THREADS  # tests between two reports of progress
 UNPROMISING = 0.3  # a test with no p-value below this in the first imputation is not worth the others
 FEWEST_DRAWS, STEADY = 3, 0.04  # so few that add so little to a variance still leave it 1,000 degrees
