@@ -9,7 +9,7 @@ from bayesieve.cli.cache import prepare_jax
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
-SEED = 30104  # no default was tuned on this seed's replicates
+SEED = 40105  # no default was tuned on this seed's replicates
 STORE = ROOT / "benchmarks" / "runs" / "replicates.sqlite"
 
 
