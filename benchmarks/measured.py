@@ -4,6 +4,7 @@ import inspect
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from bayesieve.studies import SCENARIOS, Answer, Replicate
 from bayesieve.studies.methods import SieveMethod, selected_sets
@@ -56,11 +57,7 @@ class Measured:
         measures["weights"] = float(np.mean([network.size for network in sieve.networks_]))
         if getattr(data, "new", None):
             X, y = data.new
-            low, high = sieve.predict_interval(X).T
-            measures |= {
-                "coverage": float(((low <= y) & (y <= high)).mean()),
-                "error": float(np.mean((sieve.predict(X) - y) ** 2)),
-            }
+            measures["error"] = float(np.mean((sieve.predict(X) - y) ** 2))
         answers = [Answer(selected_sets(sieve.select(level)), level) for level in levels]
         answers = [replace(answer, measures=measures) for answer in answers]
         rules = ["round-off"] if sieve.gates == "neurons" else ["gate", "round-off"]
@@ -78,3 +75,12 @@ def as_measured(names):
     """Built-in scenarios by name; those with one numeric outcome get further rows, to predict."""
     numeric = (BENCHMARKS | STRESS).keys() - CLASSES
     return {name: Extended(name) if name in numeric else name for name in names}
+
+
+def rows_at(summary, method="bayesieve", level=0.1):
+    return summary[(summary["method"] == method) & (summary["level"] == level)].set_index("scenario")
+
+
+def pair(rows):
+    cells = zip(rows["power"], rows["FDR"], strict=True)
+    return pd.Series([f"{'–' if np.isnan(p) else f'{p:.2f}'} / {f:.2f}" for p, f in cells], rows.index)

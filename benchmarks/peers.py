@@ -40,6 +40,17 @@ def dart(data, seed, levels):
     return _at_every_level((np.asarray(fit.varcount) > 0).mean(axis=0) > 0.5, levels)
 
 
+def ipss(data, seed, levels):
+    """Integrated path stability selection, with boosted trees."""
+    from ipss import ipss
+
+    np.random.seed(seed)  # noqa: NPY002 (it draws from the global generator)
+    with _quiet():
+        found = ipss(data.X.to_numpy(), data.y.to_numpy(float), selector="gb")["q_values"]
+    adjusted = np.array([found[column] for column in range(data.X.shape[1])])
+    return [Answer.of_mask(adjusted <= level, level) for level in levels]
+
+
 def knockoffs(data, seed, levels):
     from knockpy import KnockoffFilter
 
@@ -122,6 +133,7 @@ def original_in_pytorch(data, seed, levels):
 # Name: (package, method).
 PEERS = {
     "DART": ("bartz", dart),
+    "IPSS": ("ipss", ipss),
     "knockoffs": ("knockpy", knockoffs),
     "hidimstat": ("hidimstat", hidimstat),
     "Boruta": ("boruta", boruta),

@@ -1,13 +1,16 @@
-"""How well a saved and reloaded sieve predicts, beside LightGBM with its defaults."""
+"""How well a saved and reloaded sieve predicts, beside LightGBM and CatBoost with their defaults."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from measured import Extended
+from run import SEED
 from shared_data import DRUGS, table
 from sklearn.datasets import load_breast_cancer, load_diabetes
+from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.model_selection import train_test_split
 
 from bayesieve import SieveClassifier, SieveRegressor, load
@@ -15,26 +18,44 @@ from bayesieve import SieveClassifier, SieveRegressor, load
 REPLICATES, SAMPLED_ROWS = 5, 6000
 
 
-def _errors(X, y, new_X, new_y, **settings):
-    """Ours, LightGBM's, and the bytes of our file."""
+def _losses(X, y, new_X, new_y, settings):
+    """Ours, LightGBM's and CatBoost's, and the bytes of our file: log loss for classes, or else RMSE."""
+    from catboost import CatBoostClassifier, CatBoostRegressor
     from lightgbm import LGBMClassifier, LGBMRegressor
 
     classes = y.nunique() == 2
+
+    def loss(model, rows):
+        if classes:
+            return log_loss(new_y, model.predict_proba(rows))
+        return root_mean_squared_error(new_y, model.predict(rows))
+
     with TemporaryDirectory() as folder:
         file = Path(folder) / "model.sieve"
         (SieveClassifier if classes else SieveRegressor)(random_state=0, **settings).fit(X, y).save(file)
-        ours, size = load(file).predict(new_X), file.stat().st_size
+        losses, size = [loss(load(file), new_X)], file.stat().st_size
     both = pd.concat([X, new_X]).set_axis(range(X.shape[1]), axis=1)
-    both = both.astype(dict.fromkeys(both.select_dtypes(exclude="number"), "category"))
-    theirs = (
-        (LGBMClassifier if classes else LGBMRegressor)(verbose=-1)
-        .fit(both[: len(X)], y)
-        .predict(both[len(X) :])
-    )
-    return [
-        *(np.mean(p != new_y) if classes else np.sqrt(np.mean((p - new_y) ** 2)) for p in (ours, theirs)),
-        size,
-    ]
+    text = list(both.select_dtypes(exclude="number"))
+    both[text] = both[text].astype(object).fillna("").astype(str)
+    both = both.astype(dict.fromkeys(text, "category"))
+    quietly = {"verbose": 0, "thread_count": 1, "allow_writing_files": False}
+    for model in (
+        (LGBMClassifier if classes else LGBMRegressor)(verbose=-1, n_jobs=1),
+        (CatBoostClassifier if classes else CatBoostRegressor)(cat_features=text, **quietly),
+    ):
+        losses.append(loss(model.fit(both[: len(X)], y), both[len(X) :]))
+    return [*losses, size]
+
+
+def _compared(splits):
+    """A row for each table, from the arguments of `_losses` for each of its splits."""
+    jobs = [delayed(_losses)(*split) for each in splits.values() for split in each]
+    means = np.reshape(Parallel(-1)(jobs), (len(splits), REPLICATES, -1)).mean(axis=1)
+    return pd.DataFrame(means, list(splits), ["bayesieve", "LightGBM", "CatBoost", "file bytes"])
+
+
+def _shown(losses):
+    return losses.map(lambda value: f"{value:,.0f}" if value >= 1000 else f"{value:.3g}").rename_axis("table")
 
 
 def real_tables():
@@ -71,12 +92,26 @@ def real_tables():
 
 
 def prediction(run):
-    rows = {}
-    for name in ("friedman", "waves", "products", "liang"):
-        replicates = [Extended(name)(np.random.default_rng([2027, number])) for number in range(REPLICATES)]
-        rows[name] = np.mean([_errors(data.X, data.y, *data.new) for data in replicates], axis=0)
-    for name, (frame, target, settings) in _real_tables().items():
-        X, new_X, y, new_y = train_test_split(frame.drop(columns=target), frame[target], random_state=0)
-        rows[name] = _errors(X, y, new_X, new_y, **settings)
-    table = pd.DataFrame.from_dict(rows, orient="index", columns=["bayesieve", "LightGBM", "file bytes"])
-    return table.map(lambda value: f"{value:,.0f}" if value >= 1000 else f"{value:.3g}").rename_axis("table")
+    def split(X, y, settings, number):
+        X, new_X, y, new_y = train_test_split(X, y, random_state=number)
+        return X, y, new_X, new_y, settings
+
+    tables = real_tables().items()
+    losses = _compared({name: [split(*each, k) for k in range(REPLICATES)] for name, each in tables})
+    ratios = pd.DataFrame(
+        {f"÷ {peer}": losses["bayesieve"] / losses[peer] for peer in ("LightGBM", "CatBoost")}
+    )
+    means = {"geometric mean": ratios, "the same without Tecator": ratios.drop("Tecator")}
+    ratios = pd.concat(
+        [ratios, pd.DataFrame({name: np.exp(np.log(r).mean()) for name, r in means.items()}).T]
+    )
+    return pd.concat([_shown(losses), ratios.map("{:.3f}".format)], axis=1).rename_axis("table")
+
+
+def simulated_prediction(run):
+    def split(name, number):
+        data = Extended(name)(np.random.default_rng([SEED, number]))
+        return data.X, data.y, *data.new, {}
+
+    names = ("friedman", "waves", "products", "liang", "mixed")
+    return _shown(_compared({name: [split(name, k) for k in range(REPLICATES)] for name in names}))

@@ -56,7 +56,7 @@ def madelon():
     reach = np.linalg.svd(np.linalg.qr(centred[chosen])[0].T @ components, compute_uv=False)
     result = f"{np.sum(reach > 0.9)} dimensions, {len(set(chosen) - set(relevant))} outside"
     yield "MADELON: the selected columns", result, "5 dimensions, ≤ 2 outside"
-    yield "MADELON: validation error", f"{1 - sieve.score(valid.drop(columns='y'), valid['y']):.1%}", "≤ 10%"
+    yield "MADELON: validation error", f"{1 - sieve.score(valid.drop(columns='y'), valid['y']):.1%}", "≤ 8%"
 
 
 def tecator():

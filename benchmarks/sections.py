@@ -11,12 +11,13 @@ import real_data
 import shared_data
 import timing
 from awkward import AWKWARD
+from discovery import ablation, widths
 from expert_models import expert_model
 from intervals import intervals
 from lenets import lenets
 from linear_models import matching_linear_model
-from measured import CLASSES, LEVELS, SIEVE, TAILS, Measured, Shuffled, as_measured
-from prediction import prediction
+from measured import CLASSES, LEVELS, SIEVE, TAILS, Measured, Shuffled, as_measured, pair, rows_at
+from prediction import prediction, simulated_prediction
 
 from bayesieve import SieveRegressor
 from bayesieve.studies import SCENARIOS, planted, simulate
@@ -24,6 +25,7 @@ from bayesieve.studies.replicate import replicate
 from bayesieve.studies.scenarios.benchmarks import autoregressive
 from bayesieve.studies.scenarios.cohorts import COHORTS
 from bayesieve.studies.scenarios.designs import DESIGNS
+from bayesieve.studies.scenarios.discovery import DISCOVERY
 from bayesieve.studies.scenarios.gaps import GAPS
 from bayesieve.studies.scenarios.messy import MESSY
 from bayesieve.studies.scenarios.outcomes import OUTCOMES
@@ -35,7 +37,7 @@ TARGETS = {
     "waves": 0.99,
     "products": 0.99,
     "products-wide": 0.99,
-    "mixed": 0.85,
+    "mixed": 0.9,
     "weak-linear": 0.82,
     "liang": 0.95,
 }
@@ -46,6 +48,10 @@ PEER_PLANS = {
     "hidimstat": (1, ["friedman", "waves", "products", "mixed", "weak-linear", "null"]),
     "Boruta": (1, ["mixed"]),
     "LassoNet": (1, ["mixed"]),
+}
+DISCOVERY_PLANS = {
+    "IPSS": (5, ["triple-product", "parity", "single-index", "mixed"]),
+    "DART": (5, ["single-index"]),
 }
 VARIANTS = {
     "default: normal-Jeffreys, both, (24, 12)": {},
@@ -60,24 +66,15 @@ VARIANTS = {
 }
 
 
-def _at(summary, method="bayesieve", level=0.1):
-    return summary[(summary["method"] == method) & (summary["level"] == level)].set_index("scenario")
-
-
 def _with_error(rows, measure):
     cells = zip(rows[measure], rows[f"{measure}_se"], strict=True)
     return pd.Series(["" if np.isnan(mean) else f"{mean:.3f} ± {se:.3f}" for mean, se in cells], rows.index)
 
 
-def _pair(rows):
-    cells = zip(rows["power"], rows["FDR"], strict=True)
-    return pd.Series([f"{'–' if np.isnan(p) else f'{p:.2f}'} / {f:.2f}" for p, f in cells], rows.index)
-
-
 def _error_rates(summary):
-    rows = _at(summary)
+    rows = rows_at(summary)
     table = {"replicates": rows["replicates"], "power at 0.1": _with_error(rows, "power")}
-    table |= {f"FDR at {level}": _with_error(_at(summary, level=level), "FDR") for level in LEVELS}
+    table |= {f"FDR at {level}": _with_error(rows_at(summary, level=level), "FDR") for level in LEVELS}
     shares = rows[[f"below {tail}" for tail in TAILS]] / TAILS
     table["null p, observed ÷ expected"] = shares.apply(
         lambda row: ", ".join(f"{x:.1f}" for x in row), axis=1
@@ -93,12 +90,24 @@ def scenarios(run):
     summary = _main(run)
     table = _error_rates(summary)
     table.insert(2, "target", pd.Series(TARGETS))
-    return table.assign(coverage=_at(summary)["coverage"].map("{:.3f}".format))
+    return table
 
 
 def stress(run):
-    summary = run(as_measured(["null", "proxies", "uneven", *STRESS]), SIEVE, 100, LEVELS)
-    return _error_rates(summary).assign(coverage=_at(summary)["coverage"].map("{:.3f}".format))
+    return _error_rates(run(as_measured(["null", "proxies", "uneven", *STRESS]), SIEVE, 100, LEVELS))
+
+
+def discovery(run):
+    return _error_rates(run(list(DISCOVERY), SIEVE, 100, LEVELS))
+
+
+def discovery_peers(run):
+    table = {}
+    for name, (replicates, names) in DISCOVERY_PLANS.items():
+        if peers.installed(name):
+            summary = run(names, {name: peers.PEERS[name][1]}, replicates, (0.1,))
+            table[f"{name} ({replicates})"] = pair(rows_at(summary, name))
+    return pd.DataFrame(table)
 
 
 def classes(run):
@@ -134,7 +143,7 @@ def real_columns(run):
     chosen["wine-shuffled"] = Shuffled(shared_data.table("wine_quality/winequality-red.csv"), "quality")
     slow = {"genotypes": chosen.pop("genotypes")}
     summary = pd.concat([run(chosen, SIEVE, 100, LEVELS), run(slow, SIEVE, 40, LEVELS)])
-    return _error_rates(summary).assign(**{"set size": _at(summary)["set_size"].map("{:.1f}".format)})
+    return _error_rates(summary).assign(**{"set size": rows_at(summary)["set_size"].map("{:.1f}".format)})
 
 
 @dataclass(frozen=True)
@@ -179,7 +188,7 @@ def outcomes(run):
     columns = {"bayesieve": "bayesieve", "linear model": "linear"}
     return pd.DataFrame(
         {
-            f"{label}: {measure}": _with_error(_at(summary, method), measure)
+            f"{label}: {measure}": _with_error(rows_at(summary, method), measure)
             for label, method in columns.items()
             for measure in ("power", "FDR")
         }
@@ -188,12 +197,12 @@ def outcomes(run):
 
 def _beside_experts(run, names):
     ours = run(names, SIEVE, 100, LEVELS)
-    table = {"replicates": _at(ours)["replicates"]}
-    theirs = _at(run(names, {"expert": expert_model}, 100, (0.1,)), "expert")
+    table = {"replicates": rows_at(ours)["replicates"]}
+    theirs = rows_at(run(names, {"expert": expert_model}, 100, (0.1,)), "expert")
     for measure in ("power", "FDR"):
-        table[f"{measure} at 0.1"] = _with_error(_at(ours), measure)
+        table[f"{measure} at 0.1"] = _with_error(rows_at(ours), measure)
     table["null p, observed ÷ expected"] = _error_rates(ours)["null p, observed ÷ expected"]
-    return pd.DataFrame(table | {"the expert's power / FDR": _pair(theirs)})
+    return pd.DataFrame(table | {"the expert's power / FDR": pair(theirs)})
 
 
 def cohorts(run):
@@ -222,11 +231,11 @@ def undeclared(run):
     """Each beside the same tables, given as an expert would give them."""
     given = {"visits": ("with `cluster=`", _visits_with_clusters)}
     given["class-weights"] = ("without weights", _no_class_weights)
-    ours = _at(run(list(given), SIEVE, 100, LEVELS))
-    other = _at(run({name: draw for name, (_, draw) in given.items()}, SIEVE, 100, LEVELS))
+    ours = rows_at(run(list(given), SIEVE, 100, LEVELS))
+    other = rows_at(run({name: draw for name, (_, draw) in given.items()}, SIEVE, 100, LEVELS))
     labels = pd.Series({name: label for name, (label, _) in given.items()})
     return pd.DataFrame(
-        {"power / FDR": _pair(ours), "beside": labels, "its power / FDR": _pair(other)}, ours.index
+        {"power / FDR": pair(ours), "beside": labels, "its power / FDR": pair(other)}, ours.index
     )
 
 
@@ -236,34 +245,36 @@ def awkward(run):
 
 def against_peers(run):
     table = {
-        "bayesieve": _pair(pd.concat([_at(_main(run)), _at(run(as_measured(["null"]), SIEVE, 100, LEVELS))]))
+        "bayesieve": pair(
+            pd.concat([rows_at(_main(run)), rows_at(run(as_measured(["null"]), SIEVE, 100, LEVELS))])
+        )
     }
-    table["OLS + BH (100)"] = _pair(
-        _at(run(as_measured([*TARGETS, "null"]), ["ols-bh"], 100, (0.1,)), "ols-bh")
+    table["OLS + BH (100)"] = pair(
+        rows_at(run(as_measured([*TARGETS, "null"]), ["ols-bh"], 100, (0.1,)), "ols-bh")
     )
     for name, (replicates, names) in PEER_PLANS.items():
         if peers.installed(name):
             summary = run(as_measured(names), {name: peers.PEERS[name][1]}, replicates, (0.1,))
-            table[f"{name} ({replicates})"] = _pair(_at(summary, name))
+            table[f"{name} ({replicates})"] = pair(rows_at(summary, name))
     return pd.DataFrame(table, index=table["bayesieve"].index)
 
 
 def rules(run):
     summary = pd.concat([_main(run), run(as_measured(["null", "proxies", "uneven"]), SIEVE, 100, LEVELS)])
     methods = {"test": "bayesieve", "gate": "bayesieve gate", "round-off": "bayesieve round-off"}
-    return pd.DataFrame({rule: _pair(_at(summary, method)) for rule, method in methods.items()})
+    return pd.DataFrame({rule: pair(rows_at(summary, method)) for rule, method in methods.items()})
 
 
 def design(run):
     names, rows = ["friedman", "mixed"], {}
     summary = run(as_measured(names), {label: Measured(s) for label, s in VARIANTS.items()}, 12, (0.1,))
     for label in VARIANTS:
-        cells = _at(summary, label)
+        cells = rows_at(summary, label)
         rows[label] = {
             f"{name}: {heading}": text[name]
             for name in names
             for heading, text in (
-                ("power / FDR", _pair(cells)),
+                ("power / FDR", pair(cells)),
                 ("test MSE", cells["error"].map("{:.2f}".format)),
                 ("weights", cells["weights"].map("{:.0f}".format)),
             )
@@ -321,6 +332,10 @@ def real(run):
 SECTIONS = [
     scenarios,
     stress,
+    discovery,
+    discovery_peers,
+    ablation,
+    widths,
     classes,
     messy,
     large,
@@ -339,6 +354,7 @@ SECTIONS = [
     stability,
     real,
     prediction,
+    simulated_prediction,
     intervals,
     lenets,
     timing.speed,

@@ -29,7 +29,7 @@ def sieve(data):
 
 def test_results(sieve):
     results = sieve.results_
-    assert list(results.columns) == [*COLUMNS, "gap_q_value"]
+    assert list(results.columns) == [*COLUMNS, "gap_q_value", "acts_on"]
     assert results["gap_q_value"].isna().all()
     assert results["selected"][:5].all()
     assert results["selected"][5:].sum() <= 1

@@ -28,6 +28,8 @@ ADDED_BY_2 = {
     "imputations",
     "weighted",
     "trend",
+    "path",
+    "mean_p_values",
 }
 ADDED_BY_2 |= {"gaps_as_value", "units"}  # parameters
 EXPECTED = json.loads((FORMATS / "expected.json").read_text())

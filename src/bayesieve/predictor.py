@@ -1,7 +1,9 @@
 """All that prediction needs: an input's encoding, pruned networks, and the outcome's family."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from bayesieve.io.frames import as_table, is_frame, matched_by_name, with_expect
 from bayesieve.io.table import Table
 from bayesieve.io.values.spelling import Expected, Spelling
 from bayesieve.network.pruned import PrunedNetwork
+from bayesieve.network.ramps import RampPath
 
 
 @dataclass(frozen=True)
@@ -60,25 +63,54 @@ class Columns:
 
 
 @dataclass(frozen=True)
+class PrunedEnsemble:
+    """Networks, and the path that adds to each one's outputs. Its inputs are the values of `features`."""
+
+    networks: list[PrunedNetwork]
+    path: RampPath | None = None
+
+    @cached_property
+    def features(self) -> Indices:
+        """Those that it reads, sorted."""
+        ramped = [self.path.sources] if self.path else []
+        return np.unique(np.concatenate([*(network.features for network in self.networks), *ramped]))
+
+    def __call__(self, values: Floats, features: Indices | None = None) -> list[Floats]:
+        """Each member's outputs. The values may be those of more sorted `features`."""
+        features = self.features if features is None else features
+        outputs = [network(values[np.searchsorted(features, network.features)]) for network in self.networks]
+        return list(map(add, outputs, self.path(values, features))) if self.path else outputs
+
+    def moved_by(self, features: Indices) -> "PrunedEnsemble":
+        """Without the terms that these features leave as they are, so only its differences mean anything."""
+        return replace(self, path=self.path and self.path.reading(features))
+
+    def renumbered(self, feature: Indices) -> "PrunedEnsemble":
+        """The same, where feature j is called `feature[j]`."""
+        networks = [replace(network, features=feature[network.features]) for network in self.networks]
+        return PrunedEnsemble(networks, self.path and self.path.renumbered(feature))
+
+
+@dataclass(frozen=True)
 class Predictor:
     source: Columns | Pixels
-    networks: list[PrunedNetwork]
+    ensemble: PrunedEnsemble
     family: Family
     targets: list[str]
 
     @property
     def features(self) -> Indices:
-        """Those that any network reads."""
-        return np.unique(np.concatenate([network.features for network in self.networks]))
-
-    def outputs(self, values: Floats, features: Indices) -> list[Floats]:
-        """Each network's, from the values of some sorted features."""
-        return [network(values[np.searchsorted(features, network.features)]) for network in self.networks]
+        return self.ensemble.features
 
     def inputs(self, X: Any) -> Floats:
         """The values of `features` in new rows."""
         return self.source.features(X, self.features)
 
     def members(self, X: Any) -> list[Floats]:
-        """Each network's outputs for new rows."""
-        return self.outputs(self.inputs(X), self.features)
+        """Each member's outputs for new rows."""
+        return self.ensemble(self.inputs(X))
+
+    def columns(self, X: Any, **options: Any) -> dict[str, Any]:
+        """What the command prints for new rows."""
+        inputs = self.inputs(X)
+        return self.family.columns(self.ensemble(inputs), self.targets, inputs=inputs, **options)

@@ -13,7 +13,7 @@ from bayesieve.families.base import Family
 from bayesieve.families.classes import Categorical, Classes
 from bayesieve.families.continuous import Continuous, Gaussian
 from bayesieve.families.transforms import TargetTransform
-from bayesieve.predictor import Columns, Predictor
+from bayesieve.predictor import Columns, Predictor, PrunedEnsemble
 
 
 @dataclass(frozen=True)
@@ -38,4 +38,6 @@ class Compressed:
 
     @cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self.source, [unpack(self.packed).network()], self.family, self.targets)
+        return Predictor(
+            self.source, PrunedEnsemble([unpack(self.packed).network()]), self.family, self.targets
+        )

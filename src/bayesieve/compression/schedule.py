@@ -133,7 +133,7 @@ class Schedule:
 
 def final_report(examples: Examples, start: Shrinking, end: Shrinking, model: Compressed) -> dict[str, Any]:
     dense, bits = sum(start.sizes), [layer_bits(layer.mean, layer.variance) for layer in end.summaries()]
-    (network,), size = model.predictor.networks, len(model.packed)
+    (network,), size = model.predictor.ensemble.networks, len(model.packed)
     report: dict[str, Any] = {"units_before": start.units, "units_kept": end.units, "weights_before": dense}
     report |= {"weights_kept": sum(end.sizes), "weights_not_zero": network.size, "bits": bits}
     report |= paper_rates(dense, end.sizes, bits) | {"packed_bytes": size, "rate_true": 4 * dense / size}

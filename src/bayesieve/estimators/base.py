@@ -62,7 +62,7 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
     stretches_ : a row for each stretch of the curves that may matter.
     notes_ : sentences on what was set aside, dropped or noticed.
     networks_ : the pruned members.
-    columns_used_ : the columns that they read, which are all that prediction needs.
+    columns_used_ : the columns that they and their ramp path read: all that prediction needs.
     """
 
     family: ClassVar[type[Family]]  # all that a subclass must name
@@ -169,7 +169,7 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
 
     @property
     def networks_(self) -> list[PrunedNetwork]:
-        return self._fitted().networks
+        return self._fitted().ensemble.networks
 
     def select(self, fdr: float | None = None, rule: str | None = None) -> pd.DataFrame:
         """The results at another level or under another rule, without refitting or changing the sieve."""
@@ -218,8 +218,7 @@ class Sieve(Model, SelectorMixin, BaseEstimator):
 
     def _members(self, X: Any) -> list[Floats]:
         """Each member's outputs for new rows."""
-        predictor = self._fitted().predictor
-        return predictor.outputs(self._inputs(X), predictor.features)
+        return self._fitted().ensemble(self._inputs(X))
 
     def _inputs(self, X: Any) -> Floats:
         fitted, table = self._fitted(), as_table(X)

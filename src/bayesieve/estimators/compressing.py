@@ -107,7 +107,7 @@ def compress(
 
     packed = pack(schedule.on_grid(state, squeeze, partial(report, "Rounding")))
     model = CompressedNetwork.of(replace(examples.model, packed=packed))
-    networks = {"pruned": state.network(), "packed": model.predictor.networks[0]}
+    networks = {"pruned": state.network(), "packed": model.predictor.ensemble.networks[0]}
     networks = networks if given is None else {"given": dense} | networks
     model.report_.update(final_report(examples, start, state, model))
     model.report_.update({f"error_{name}": examples.error(network) for name, network in networks.items()})

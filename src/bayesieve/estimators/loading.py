@@ -23,11 +23,11 @@ def load(path: str | Path) -> Any:
         predictor, source = fitted.predictor, fitted.predictor.source
         if isinstance(source, Columns):
             inputs = predictor.inputs(pd.DataFrame(np.nan, [0], source.names))
-            members = predictor.outputs(inputs, predictor.features)
+            members = predictor.ensemble(inputs)
             if isinstance(predictor.family, Continuous) and predictor.family.spreads:
                 predictor.family.interval(members, inputs, 0.5)
         elif predictor.features[-1] < np.prod(source.planes, dtype=float):
-            members = [network.biases[-1][:, None] for network in predictor.networks]
+            members = [network.biases[-1][:, None] for network in predictor.ensemble.networks]
         else:
             raise ValueError("its network does not fit its images")
         predictor.family.columns(members, predictor.targets)

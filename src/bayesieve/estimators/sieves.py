@@ -25,10 +25,10 @@ class SieveRegressor(RegressorMixin, Sieve):
     __module__, family = "bayesieve", Continuous
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
-        """Bounds that hold a new outcome with this probability: `predict`'s shape, by 2."""
+        """Bounds that hold a new outcome with this probability, on average: `predict`'s shape, by 2."""
         predictor, inputs = self._fitted().predictor, self._inputs(X)
         family = cast(Continuous, predictor.family)
-        bounds = family.interval(predictor.outputs(inputs, predictor.features), inputs, coverage)
+        bounds = family.interval(predictor.ensemble(inputs), inputs, coverage)
         return bounds[:, 0] if family.flat else bounds
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

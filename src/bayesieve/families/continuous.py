@@ -124,7 +124,8 @@ class Continuous(Family):
 
     def columns(self, members: list[Floats], targets: list[str], **options: Any) -> dict[str, Any]:
         means, table = self.mean(members), {}
-        bounds = self.interval(members, options["inputs"], options["interval"]) if options else None
+        coverage = options.get("interval")
+        bounds = self.interval(members, options["inputs"], coverage) if coverage else None
         for index, mean in enumerate(means):
             suffix = "" if len(means) == 1 else f"_{targets[index] if targets else index + 1}"
             table[f"prediction{suffix}"] = mean

@@ -11,15 +11,17 @@ from numpy.random import Generator
 from bayesieve.arrays import Floats, Indices
 from bayesieve.encoding.encoder import Encoder
 from bayesieve.errors import SieveError
-from bayesieve.families.base import CrossFit, Family, Likelihood
+from bayesieve.families.base import CrossFit, Family, Likelihood, Outcome, average
 from bayesieve.families.continuous import Gaussian
+from bayesieve.fitting.refinement.refit import refined
+from bayesieve.fitting.refinement.stacking import Stacked
 from bayesieve.fitting.sample import Sample
 from bayesieve.fitting.settings import make_recipe
 from bayesieve.fitting.stretches import stretch_tests
 from bayesieve.fitting.units import candidate_units
 from bayesieve.io.limits import FEWEST_ROWS
 from bayesieve.network.runtime import single_precision
-from bayesieve.predictor import Columns
+from bayesieve.predictor import Columns, PrunedEnsemble
 from bayesieve.selection.analysis import Selection, select, unexplained
 from bayesieve.selection.leakage import leaking_columns
 from bayesieve.selection.problem import Plan, Problem, Progress
@@ -53,6 +55,7 @@ def fit_sieve(
 
     family, target = kind.fit(sample.outcome, lambda targets: unexplained(batches(targets, Gaussian())))
     plan = Plan(partial(make_recipe, settings), settings["members"], settings["budget"], rng, progress)
+    seed = rng.spawn(1)[0]  # the predictor's, which takes nothing from the tests' draws
     single = sample.weights.frequency is None
     in_time = single and settings["blocks"] is None and sample.clusters is None
     candidates = candidate_units(sample, encoder, order) if single and settings["units"] else []
@@ -60,13 +63,36 @@ def fit_sieve(
     notes += family.notes(sample.outcome) + _selection_notes(selection, encoder.labels)
 
     first = order[: selection.outcome_model.problem.rows]
-    fit = selection.cross_fit(sample.outcome.iloc[first])
+    refinement = refined(selection, plan._replace(rng=seed), settings["fdr"], settings["steps"] is None)
+    fit = _cross_fit(selection, refinement, sample.outcome.iloc[first])
     family = family.calibrated(fit)
     sample = sample if len(first) == table.rows else replace(sample, table=table.on(first))
-    results = _results(sample, encoder, selection, family, fit, plan, settings)
-    networks = selection.ensemble.networks
-    read = encoder.reading(np.concatenate([network.features for network in networks]))
-    return FittedSieve(Columns.of(read, table, frame), networks, family, results, notes)
+    results = _results(sample, encoder, selection, refinement.ensemble, family, fit, plan, settings)
+    ensemble = refinement.ensemble.renumbered(selection.batches.numbers)
+    columns = Columns.of(encoder.reading(ensemble.features), table, frame)
+    return FittedSieve(columns, ensemble, family, results, notes)
+
+
+def _cross_fit(selection: Selection, refinement: Stacked, outcome: Outcome) -> CrossFit:
+    batches, problem, (ensemble, held_out, *_) = (
+        selection.batches,
+        selection.outcome_model.problem,
+        refinement,
+    )
+    rows, inputs = problem.typical_rows, problem.values[ensemble.features]
+
+    def all_rows() -> tuple[Floats, Floats, Floats | None]:
+        later = (ensemble(batches.problem(k).values[ensemble.features]) for k in range(1, batches.count))
+        return (
+            np.hstack([held_out, *map(average, later)]),
+            batches.whole.target,
+            batches.whole.weights.population,
+        )
+
+    target, own, read, *members = (
+        part[:, rows] for part in (problem.target, held_out, inputs, *ensemble(inputs))
+    )
+    return CrossFit(outcome.iloc[rows], target, own, members, all_rows, read, np.arange(problem.rows)[rows])
 
 
 def _encoded(
@@ -117,28 +143,26 @@ def _results(
     sample: Sample,
     encoder: Encoder,
     selection: Selection,
+    predicting: PrunedEnsemble,
     family: Family,
     fit: CrossFit,
     plan: Plan,
     settings: dict[str, Any],
 ) -> Results:
     """`sample.table` has the first batch's rows."""
-    (batches, model, tests, bought, design, imputations), table, ensemble = (
-        selection,
-        sample.table,
-        selection.ensemble,
-    )
-    problem, names, trace = model.problem, sample.table.names, ensemble.trace
+    (batches, model, _, tests, bought, design, imputations), table = selection, sample.table
+    problem, names, trace = model.problem, table.names, model.ensemble.trace
     assert trace is not None
+    trace = replace(trace, features=batches.numbers[trace.features])
     given = np.isin(np.arange(problem.columns), [*problem.kept, *bought])
     notable = np.flatnonzero(given | (tests.q_values <= PROMISING_LEVEL))
     notable = notable[np.argsort(-tests.importance[notable], kind="stable")]
     # Those selected at the level in use come first, so that they all have a shape.
     drawn = notable[np.argsort(tests.q_values[notable] > settings["fdr"], kind="stable")]
-    inputs = [
-        problem.values[network.features][:, problem.typical_rows] for network in model.ensemble.networks
-    ]
-    dependence = PartialDependence(encoder, ensemble.networks, inputs, family.expected)
+    read = np.concatenate([problem.features_of(notable), *(each.features for each in predicting.networks)])
+    read = batches.numbers[np.intersect1d(read, predicting.features)]
+    ensemble = predicting.renumbered(batches.numbers)
+    dependence = PartialDependence(encoder, ensemble, fit.inputs, family.expected, read)
     outputs, held_out = family.assess(fit)
     plots = PlotSummaries(
         batches.whole.observations,
@@ -163,7 +187,7 @@ def _results(
         given,
         plan.budget is None,
         dependence.effects(len(names)),
-        interaction_strengths(problem, model.ensemble.networks, notable, plan.rng),
+        interaction_strengths(problem, predicting, notable, plan.rng),
         stretch_tests(encoder, table, model, notable.tolist(), plan),
         plots,
     )

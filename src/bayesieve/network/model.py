@@ -18,6 +18,8 @@ from bayesieve.network.priors import PRIORS
 from bayesieve.network.recipe import Architecture, KLWeights, Recipe
 from bayesieve.network.rounding import code_length, on_grid
 
+NARROW_START = 0.3  # about twice the size of a gate under the lasso
+
 
 class Posterior(NamedTuple):
     """One member's parameters, or an ensemble's with members along a leading axis."""
@@ -41,13 +43,15 @@ def start_member(recipe: Recipe, inputs: int, output_bias: Floats, rng: np.rando
         gates = prior.start(shape[0], recipe.gate_log_variance) if architecture.is_gated(depth) else None
         return Layer(weight, bias, gates)
 
+    # A gate that only ever shrinks would not be rid of a wide start.
+    first_scale = min(recipe.first_scale, NARROW_START) if prior.threshold is None else recipe.first_scale
     outputs = len(output_bias)
     *hidden, last = pairwise((inputs, *architecture.hidden, outputs))
     layers = [
-        layer(depth, shape, 1.0 if depth else recipe.first_scale, np.zeros(shape[1]))
+        layer(depth, shape, 1.0 if depth else first_scale, np.zeros(shape[1]))
         for depth, shape in enumerate(hidden)
     ]
-    layers.append(layer(len(hidden), last, 1.0 if hidden else recipe.first_scale, output_bias))
+    layers.append(layer(len(hidden), last, 1.0 if hidden else first_scale, output_bias))
     linear = layer(0, (inputs, outputs), 0.0, np.zeros(outputs)) if architecture.linear_path else None
     member = Posterior(tuple(layers), linear, np.zeros((outputs, 1)))
     return jax.tree.map(lambda leaf: np.asarray(leaf, np.float32), member)

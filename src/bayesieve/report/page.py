@@ -50,8 +50,10 @@ def write_report(
         findings=[_finding(group, points) for group in sets[:MOST_NAMED]],
         count=len(sets),
         kept=kept,
+        spreading=chosen["variable"][chosen["acts_on"] == "spread"].tolist(),
         gaps=gap_findings(sieve)["variable"].tolist(),
         closest=[(name, shown(q), why) for name, q, _, why in closest(sieve).itertuples(index=False)],
+        tests_spread=results.tests.adaptive and family.likelihood.quadratic,  # format 1 had neither
         adaptive=results.tests.adaptive,
         has_rate=results.tested and sieve.rule == "test",
         stand_ins=STAND_INS if table["stand_in"].any() else "",
@@ -61,6 +63,7 @@ def write_report(
         notes=[*notes, *sieve.notes_],
         plots=plots,
         networks=sieve.networks_,
+        ramped=ramps.slopes.shape[2] if (ramps := sieve._fitted().ensemble.path) else 0,
         used=len(sieve.columns_used_),
         hidden=[layer.shape[1] for layer in plots.trace.gates[1:-1]],
         neurons=float(np.mean([sum(map(len, network.biases[:-1])) for network in sieve.networks_])),

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices
-from bayesieve.families.base import CrossFit, Outcome, average
 from bayesieve.selection.budget import best_columns
 from bayesieve.selection.design import Design, find_design, with_testing_weights
 from bayesieve.selection.discovery.rounds import fit_ensemble
@@ -31,36 +30,11 @@ from bayesieve.selection.search.wide import screen_features
 class Selection(NamedTuple):
     batches: Batches
     outcome_model: OutcomeModel  # on the first batch, as it was recorded
+    ensemble: Ensemble  # with the folds of all batches
     tests: TestResults
     bought: list[int]  # the columns within the budget, if there is one
     design: Design
     imputations: int = 0
-
-    @property
-    def ensemble(self) -> Ensemble:
-        """With its features numbered as the whole table has them."""
-        ensemble, features = self.outcome_model.ensemble, self.batches.features
-        return ensemble if features is None else ensemble.renumbered(features)
-
-    def cross_fit(self, outcome: Outcome) -> CrossFit:
-        model, batches, rows = self.outcome_model, self.batches, self.outcome_model.problem.typical_rows
-
-        def members(index: int) -> list[Floats]:
-            values = batches.problem(index).values
-            return [network(values[network.features]) for network in model.ensemble.networks]
-
-        def all_rows() -> tuple[Floats, Floats, Floats | None]:
-            outputs = np.hstack([model.held_out, *(average(members(k)) for k in range(1, batches.count))])
-            return outputs, batches.whole.target, batches.whole.weights.population
-
-        target, held_out, *each = (
-            part[:, rows] for part in (model.problem.target, model.held_out, *members(0))
-        )
-        read = np.unique(np.concatenate([network.features for network in model.ensemble.networks]))
-        read = read if batches.features is None else read[np.argsort(batches.features[read])]
-        inputs = batches.problem(0).values[read][:, rows]
-        source = np.arange(model.problem.rows)[rows]
-        return CrossFit(outcome.iloc[rows], target, held_out, each, all_rows, inputs, source)
 
 
 def select(
@@ -77,7 +51,8 @@ def select(
 
     if plan.budget is not None:
         bought, tests, ensemble = best_columns(batches, terms, plan.budget, plan)
-        return Selection(batches, OutcomeModel.of(batches, 0, ensemble, terms, None), tests, bought, design)
+        model = OutcomeModel.of(batches, 0, ensemble, terms, None)
+        return Selection(batches, model, ensemble, tests, bought, design)
 
     ensemble = fit_ensemble(batches, terms, plan)
     recorded = OutcomeModel.of(batches, 0, ensemble, terms, None)
@@ -99,7 +74,7 @@ def select(
     tests = run_tests(recorded, first, later, batches.count, left_out, plan.rng, report)
     screened_out = np.setdiff1d(batches.whole.column[batches.whole.marks], recorded.problem.column)
     tests.gap_p_values[screened_out] = 1
-    return Selection(batches, recorded, tests, [], design, len(first.donors))
+    return Selection(batches, recorded, ensemble, tests, [], design, len(first.donors))
 
 
 def unexplained(batches: Batches) -> Floats:

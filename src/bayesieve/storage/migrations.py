@@ -16,7 +16,10 @@ def migrated(document: Document) -> tuple[dict[str, Any], Arrays]:
 
 
 def _from_1(content: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
-    """Format 1 had plain Benjamini-Hochberg, proportional hazards, even noise, no test of gaps or spread."""
+    """Format 1 had plain Benjamini-Hochberg, proportional hazards and even noise.
+
+    It had no ramp path, and no test of gaps or of the spread.
+    """
 
     def filled(like: dict[str, int], value: Any) -> dict[str, int]:
         number = max(map(int, arrays)) + 1
@@ -38,7 +41,7 @@ def _from_1(content: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
         }
     trend = {"trend": filled(content["times"], 0.0)} if content["kind"] == "survival" else {}
     spreads: dict[str, Any] = {"spreads": {"map": []}} if content["kind"] == "regressor" else {}
-    return content | {"results": {"results": results}} | trend | spreads
+    return content | {"results": {"results": results}, "path": None} | trend | spreads
 
 
 STEPS = (_from_1,)  # each leads to the next format

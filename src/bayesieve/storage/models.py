@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from bayesieve.compression.model import Compressed
 from bayesieve.errors import SieveError
 from bayesieve.families.base import Family
-from bayesieve.predictor import Columns
+from bayesieve.predictor import Columns, PrunedEnsemble
 from bayesieve.storage import container
 from bayesieve.storage.container import Arrays, Document
 from bayesieve.storage.migrations import migrated
@@ -35,7 +35,8 @@ def to_document(model: Fitted, parameters: dict[str, Any]) -> Document:
     else:
         kind = next((name for name, record in FAMILIES.items() if record.kind is type(model.family)), None)
         state = {"kind": kind, **FAMILIES[kind].stored(model.family)} if kind else {"kind": model.family}
-        state |= {"encoder": model.columns.encoder, "named": model.columns.named, "networks": model.networks}
+        state |= {"encoder": model.columns.encoder, "named": model.columns.named}
+        state |= {"networks": model.ensemble.networks, "path": model.ensemble.path}
         state |= {"n_features_in": len(model.columns.names), "results": model.results, "notes": model.notes}
         state |= {"parameters": _plain(parameters)}
     state |= {"written_by": version("bayesieve"), "reading": dict(getattr(source, "reading", {}))}
@@ -55,11 +56,11 @@ def from_document(document: Document) -> Stored:
         return Stored(replace(state["model"], source=source), {})
     # In a pickle, a family that has no place in the format stands for itself.
     family = state["kind"] if isinstance(state["kind"], Family) else FAMILIES[state["kind"]].made(state)
-    results, networks = state["results"], state["networks"]
+    results, ensemble = state["results"], PrunedEnsemble(state["networks"], state["path"])
     if results.tests.leader.max() >= len(results.labels) or state["n_features_in"] != len(results.names):
         raise ValueError("its results do not fit its columns")
     columns = Columns(state["encoder"], results.names, state["named"], dict(state["reading"]))
-    model = FittedSieve(columns, networks, family, results, state["notes"])
+    model = FittedSieve(columns, ensemble, family, results, state["notes"])
     return Stored(model, state["parameters"])
 
 

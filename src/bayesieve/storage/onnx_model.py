@@ -34,7 +34,7 @@ def write_onnx(predictor: Predictor, path: str | Path) -> None:
         if parts:
             blocks = [p.coder.transform(values[a:b]) for p, (a, b) in zip(parts, pairwise(ends), strict=True)]
             values, features = np.concatenate(blocks), np.concatenate([part.numbers for part in parts])
-    output: Any = predictor.family.mean(predictor.outputs(values, features))
+    output: Any = predictor.family.mean(predictor.ensemble(values, features))
 
     name = "prediction"
     if isinstance(predictor.family, Classes):

@@ -26,6 +26,7 @@ from bayesieve.families.spread import Spread
 from bayesieve.families.survival import Survival
 from bayesieve.families.transforms import TargetTransform
 from bayesieve.network.pruned import PrunedNetwork, Trace
+from bayesieve.network.ramps import RampPath
 from bayesieve.predictor import Columns
 from bayesieve.selection.results import TestResults
 from bayesieve.selection.rules import GateCounts
@@ -69,6 +70,7 @@ RECORDS = {
     "spread": Record(Spread, "inputs knots heights residuals"),
     # Networks
     "network": Record(PrunedNetwork, "features weights biases linear activation convolutions="),
+    "ramps": Record(RampPath, "sources knots factors slopes"),
     "compressed": Record(Compressed, "packed source classes_ scales targets report_"),
     # Results
     "results": Record(

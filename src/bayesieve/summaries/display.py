@@ -9,6 +9,10 @@ import pandas as pd
 from bayesieve.text import printable, shown
 
 STAND_INS = "Columns with the same set number cannot be told apart: at least one of them matters."
+SPREAD = (
+    'Columns marked "spread" change how widely the outcome varies, or its tails. No effect of theirs on its '
+    "mean was shown."
+)
 GAPS = (
     "Whether these columns are empty matters, though their values were not selected. If an empty cell means "
     '"has none", declare it with gaps_as_value (--gaps-as-value).'
@@ -45,13 +49,15 @@ def readable(sieve: Any) -> pd.DataFrame:
     return table.assign(set=sets, stand_in=table["set"].isin(stand_ins))
 
 
-def chosen(sieve: Any) -> tuple[pd.DataFrame, bool]:
-    """The selected rows without empty columns, and whether some are stand-ins."""
+def chosen(sieve: Any) -> tuple[pd.DataFrame, list[str]]:
+    """The selected rows without columns that say nothing, and sentences that explain the rest."""
     table = readable(sieve).query("selected")
-    brief = table.drop(columns=["selected", "set", "stand_in"]).dropna(axis=1, how="all")
+    brief = table.drop(columns=["selected", "set", "stand_in", "acts_on"]).dropna(axis=1, how="all")
+    if spreads := (table["acts_on"] == "spread").any():
+        brief.insert(1, "acts_on", table["acts_on"])
     if (table["set"] != "").any():
         brief.insert(1, "set", table["set"])
-    return brief, bool(table["stand_in"].any())
+    return brief, [text for text, holds in ((STAND_INS, table["stand_in"].any()), (SPREAD, spreads)) if holds]
 
 
 def gap_findings(sieve: Any) -> pd.DataFrame:
@@ -91,9 +97,9 @@ def asides(sieve: Any) -> dict[str, pd.DataFrame]:
 
 
 def as_html(sieve: Any) -> str:
-    table, stand_ins = chosen(sieve)
+    table, keys = chosen(sieve)
     more = [f"results_ has the other {len(table) - NOTEBOOK_ROWS:,}."] * (len(table) > NOTEBOOK_ROWS)
-    said = [*more, *[STAND_INS] * stand_ins, *sieve.notes_]
+    said = [*more, *keys, *sieve.notes_]
     notes = "".join(f"<p>{escape(printable(note))}</p>" for note in said)
     rows = _html_table(table) if len(table) else ""
     rows += "".join(f"<p>{escape(text)}</p>{_html_table(aside)}" for text, aside in asides(sieve).items())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
@@ -9,7 +10,7 @@ from scipy.special import stdtrit
 from bayesieve.arrays import Floats, Indices
 from bayesieve.encoding.encoder import Encoder, Part
 from bayesieve.io.table import Table
-from bayesieve.network.pruned import PrunedNetwork
+from bayesieve.predictor import PrunedEnsemble
 from bayesieve.stats.reductions import thinning
 from bayesieve.summaries.plots import Shape
 
@@ -21,28 +22,40 @@ COVERAGE = 0.95  # the convention
 @dataclass(frozen=True)
 class PartialDependence:
     encoder: Encoder
-    networks: list[PrunedNetwork]
-    inputs: list[Floats]  # each network's, on the same rows
+    ensemble: PrunedEnsemble
+    inputs: Floats  # of the ensemble
     predict: Callable[[Floats], Floats]  # from a member's outputs to the user's units
+    features: Indices  # those whose columns get an effect
 
     @property
     def parts(self) -> list[Part]:
-        """Those that the networks read."""
-        return self.encoder.parts_of(np.concatenate([network.features for network in self.networks]))
+        return self.encoder.parts_of(self.features)
+
+    @cached_property
+    def outputs(self) -> Floats:
+        """(members, outputs, rows)."""
+        return np.array(self.ensemble(self.inputs))
 
     def on(self, rows: int) -> "PartialDependence":
-        return replace(self, inputs=[x[:, thinning(x.shape[1], rows)].copy() for x in self.inputs])
+        return replace(self, inputs=self.inputs[:, thinning(self.inputs.shape[1], rows)].copy())
 
     def means(self, features: Indices, values: Floats) -> Floats:
         """Mean predictions with some features set to each point's values, (members, outputs, points)."""
-        pairs = zip(self.networks, self.inputs, strict=True)
-        outputs = (network.with_values(inputs, features, values[..., None]) for network, inputs in pairs)
+        part = self.ensemble.moved_by(features)
+        inputs = self.inputs[np.searchsorted(self.ensemble.features, part.features)]
+        moved = np.repeat(inputs[:, None], 1 + values.shape[1], axis=1)
+        slots, source = np.nonzero(part.features[:, None] == features)
+        moved[slots, 1:] = values[source, :, None]
+        outputs = np.array(part(moved.reshape(len(moved), -1))).reshape(
+            *self.outputs.shape[:2], *moved.shape[1:]
+        )
+        outputs = outputs[:, :, 1:] - outputs[:, :, :1] + self.outputs[:, :, None]
         return np.array([self.predict(each).mean(axis=2) for each in outputs])
 
     def effects(self, columns: int) -> Floats:
         """Each column's effect with the ends of its interval, (3, columns); NaN where it has no meaning."""
         sample, effects = self.on(EFFECT_ROWS), np.full((3, columns), np.nan)
-        for part in self.parts if len(self.predict(self.networks[0](sample.inputs[0]))) == 1 else ():
+        for part in self.parts if len(self.predict(sample.outputs[0])) == 1 else ():
             if (ends := part.coder.ends()) is not None:
                 means = sample.means(part.numbers, ends)[:, 0]
                 effects[:, part.places[0]] = with_interval(means[:, 1] - means[:, 0])

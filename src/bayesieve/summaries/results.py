@@ -7,8 +7,7 @@ import pandas as pd
 
 from bayesieve.arrays import Floats, Indices, Mask
 from bayesieve.families.base import Family
-from bayesieve.network.pruned import PrunedNetwork
-from bayesieve.predictor import Columns, Predictor
+from bayesieve.predictor import Columns, Predictor, PrunedEnsemble
 from bayesieve.selection.results import TestResults
 from bayesieve.selection.rules import GateCounts, apply_rule
 from bayesieve.summaries.plots import PlotSummaries
@@ -80,7 +79,7 @@ class Results:
 @dataclass(frozen=True)
 class FittedSieve:
     columns: Columns
-    networks: list[PrunedNetwork]
+    ensemble: PrunedEnsemble
     family: Family
     results: Results
     notes: list[str]
@@ -88,4 +87,4 @@ class FittedSieve:
     @property
     def predictor(self) -> Predictor:
         plots = self.results.plots
-        return Predictor(self.columns, self.networks, self.family, plots.targets if plots else [])
+        return Predictor(self.columns, self.ensemble, self.family, plots.targets if plots else [])

@@ -45,9 +45,7 @@ def predict(
         outcome = "continuous" if name == "interval" else "survival"
         raise SieveError(f"--{name} is for a model that select fitted to a {outcome} target.")
     X, extras, carried = read_new_rows(predictor.source, file, reading, carry, allow_unseen)
-    inputs = predictor.inputs(X)
-    members, needed = predictor.outputs(inputs, predictor.features), {"inputs": inputs} if interval else {}
-    table = pd.DataFrame(predictor.family.columns(members, predictor.targets, **options, **extras, **needed))
+    table = pd.DataFrame(predictor.columns(X, **options, **extras))
     for place, (name, column) in enumerate(carried.items()):
         table.insert(place, name if name not in table else f"{name} (carried)", column)
     write(table, format, verbatim=len(carried))

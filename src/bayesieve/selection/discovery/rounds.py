@@ -24,7 +24,7 @@ def fit_ensemble(batches: Batches, terms: list[Term], plan: Plan) -> Ensemble:
     fold = assign_folds(batches.whole, batches.clusters, plan.members, plan.rng)
     problem, basis = batches.problem(0), batches.basis(0)
     seen = working_sets(batches, terms, fold)
-    ensemble = _trained(batches, seen, fold, plan)
+    ensemble = trained(batches, seen, fold, plan)
     for _ in range(FURTHER_ROUNDS):
         wanted = [
             wanted_features(problem, basis, network, fold[: problem.rows] != member, seen[member])
@@ -36,11 +36,11 @@ def fit_ensemble(batches: Batches, terms: list[Term], plan: Plan) -> Ensemble:
             distinct(network.features, new) for network, new in zip(ensemble.networks, wanted, strict=True)
         ]
         seen = list(map(distinct, seen, wanted))
-        ensemble = _trained(batches, [with_groups(problem, features) for features in kept], fold, plan)
+        ensemble = trained(batches, [with_groups(problem, features) for features in kept], fold, plan)
     return ensemble
 
 
-def _trained(batches: Batches, sets: list[Indices], fold: Indices, plan: Plan) -> Ensemble:
+def trained(batches: Batches, sets: list[Indices], fold: Indices, plan: Plan) -> Ensemble:
     recipe = plan.recipe(batches.whole.observations, len(batches.whole.response))
     problem, feature = batches.problem(0), np.arange(batches.basis(0).features)
     if batches.count > 1:
@@ -51,5 +51,5 @@ def _trained(batches: Batches, sets: list[Indices], fold: Indices, plan: Plan) -
         sets = [np.searchsorted(feature, features) for features in sets]
     own = [(fold[: problem.rows] != member) | problem.weights.common for member in range(len(sets))]
     tasks = [TrainingTask(features, rows, problem.target) for features, rows in zip(sets, own, strict=True)]
-    trained, frames = train_members(problem, tasks, recipe, plan.rng, partial(plan.progress, "Training"))
-    return Ensemble(trained, fold, trace_of(frames, sets[0], recipe.architecture.prior)).renumbered(feature)
+    members, frames = train_members(problem, tasks, recipe, plan.rng, partial(plan.progress, "Training"))
+    return Ensemble(members, fold, trace_of(frames, sets[0], recipe.architecture.prior)).renumbered(feature)

@@ -50,6 +50,11 @@ class Batches:
     def count(self) -> int:
         return batch_count(self.whole.rows, len(self.whole.column))
 
+    @property
+    def numbers(self) -> Indices:
+        """Each feature's in the whole table."""
+        return np.arange(len(self.whole.column)) if self.features is None else self.features
+
     def rows(self, index: int) -> slice:
         return slice(*(self.whole.rows * edge // self.count for edge in (index, index + 1)))
 
@@ -70,7 +75,7 @@ class Batches:
 
     def of_features(self, rows: slice, features: Indices) -> Problem:
         """Some rows of some of the features that the batches have."""
-        return self.whole.part(rows, features if self.features is None else self.features[features])
+        return self.whole.part(rows, self.numbers[features])
 
     def basis(self, index: int, terms: list[Term] | None = None) -> Basis:
         """Every batch gives curves to the same features; to save time, only to those of `terms` if given."""

@@ -42,7 +42,7 @@ def set_starters(
     """
     singles = [single for single in singles if single.unexplained < ALONE]
     strengths = TermFit(outcome_model, outcome_model.terms, outcome_model.problem.response).strengths
-    least = chdtri(1, min(bar / FIRST_PENALTY, 1)) - 1
+    least = float(chdtri(1, min(bar / FIRST_PENALTY, 1))) - 1
 
     def is_hopeful(single: ConditionalTest) -> bool:
         return strengths.get(single.columns[0], 0) > least or single.statistics.smallest < NEAR_MISS

@@ -30,11 +30,13 @@ def product_of(rng: Generator, n: int | None = None, factors: tuple[int, int] = 
     return replicate(x, mean + rng.standard_normal(n), truth)
 
 
-def parity(rng: Generator, n: int | None = None) -> Replicate:
-    """Whether an odd number of three yes/no columns are yes decides a number, or the odds of a class."""
+def parity(
+    rng: Generator, n: int | None = None, factors: int = 3, widths: tuple[int, int] = (60, 150)
+) -> Replicate:
+    """Whether an odd number of some yes/no columns are yes decides a number, or the odds of a class."""
     n = n or between(rng, 1000, 3000)
-    x = (rng.random((between(rng, 60, 150), n)) < 0.5).astype(float)
-    truth = some_of(rng, len(x), 3, 3)
+    x = (rng.random((between(rng, *widths), n)) < 0.5).astype(float)
+    truth = some_of(rng, len(x), factors, factors)
     mean = rng.uniform(0.3, 1) * (2 * (x[truth].sum(axis=0) % 2) - 1)
     return replicate(
         x, mean + rng.standard_normal(n) if rng.random() < 0.5 else happens(rng, 2 * mean, 0.5), truth
@@ -125,6 +127,7 @@ DISCOVERY: dict[str, Scenario] = {
     "triple-product": product_of,
     "long-product": partial(product_of, factors=(4, 5)),
     "parity": parity,
+    "long-parity": partial(parity, factors=4, widths=(10, 40)),
     "single-index": single_index,
     "composition": composition,
     "spread-only": spread_only,

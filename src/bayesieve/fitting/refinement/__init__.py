@@ -1,0 +1,1 @@
+"""From the ensemble that selected to the one that predicts."""
