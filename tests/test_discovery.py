@@ -140,7 +140,7 @@ def test_spread_scores_ignore_the_unit_and_tame_the_tails():
     residual = np.random.default_rng(8).standard_cauchy(5000)
     scores = spread_scores(residual)
     np.testing.assert_allclose(spread_scores(1e6 * residual + 3), scores, atol=1e-6)
-    assert stats.kurtosis(scores[0]) < 20
+    assert scores.max() < 2 * np.log(np.abs(residual).max()) < 25
     np.testing.assert_allclose(scores[1:].mean(axis=1), 0.1, atol=1e-3)
 
 

@@ -100,7 +100,10 @@ def test_imputed_values_reach_neither_the_predictor_nor_a_held_out_figure(houses
     X = X.assign(area=X["area"].mask(np.arange(800) % 2 == 0))
     imputing, plain = (SieveRegressor(gaps_as_value=which, **QUICK).fit(X, y) for which in (None, "*"))
     np.testing.assert_array_equal(imputing.predict_interval(X), plain.predict_interval(X))
-    np.testing.assert_allclose(imputing.results_["importance"], plain.results_["importance"], atol=0.02)
+    # Taken as values, the gaps that garage and finish share make them a set, with one importance for both.
+    ours, theirs = (sieve.results_.set_index("set")["importance"] for sieve in (imputing, plain))
+    np.testing.assert_allclose(ours[["area", "age", "plot"]], theirs[["area", "age", "plot"]], atol=0.01)
+    assert ours[["garage", "finish"]].max() < theirs["garage | finish"].max() + 0.01
     assert imputing.predict(X.assign(garage=np.nan, finish=None)).mean() < imputing.predict(X).mean() - 0.3
 
 

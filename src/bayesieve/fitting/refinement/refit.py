@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from bayesieve.arrays import Floats, Indices
 from bayesieve.fitting.refinement.stacking import Stacked, stacked
-from bayesieve.fitting.refinement.terms import DENSE, OWN, Terms
+from bayesieve.fitting.refinement.terms import OWN, Terms
 from bayesieve.network.recipe import KLWeights, Recipe
 from bayesieve.selection.analysis import Selection
 from bayesieve.selection.discovery.rounds import trained
@@ -69,12 +69,12 @@ def _with_path(selection: Selection, ensemble: Ensemble, level: float, plan: Pla
     selected = np.unique(tests.leader[(tests.q_values <= level) & ~tests.only_spread(level)])
     ignored = np.setdiff1d(selected, tests.leader[problem.column[ensemble.usage(basis.features) > 0.5]])
     for rank, leader in enumerate(ignored[np.argsort(tests.p_values[ignored], kind="stable")]):
-        own = features[problem.column[features] == leader][:MOST_LINES]
+        own, block = features[problem.column[features] == leader][:MOST_LINES], OWN + 2 * min(rank, MOST_OWN)
         if rank < MOST_OWN:
-            terms.add_features(own, OWN + rank)
-            terms.add_found([term for term in found if np.isin(term_features(term), own).any()], OWN + rank)
+            terms.add_features(own, block)
+            terms.add_found([term for term in found if np.isin(term_features(term), own).any()], block + 1)
         else:
-            terms.add_lines(own, OWN + MOST_OWN)
+            terms.add_lines(own, block)
     terms.add_features(features[:MOST_LINES])
     terms.add_found(found)
     terms.add_pairs(features, found)
@@ -86,8 +86,8 @@ def _with_path(selection: Selection, ensemble: Ensemble, level: float, plan: Pla
     may_be_dense = plan.budget is None and selection.batches.features is None and 0 < len(rest) <= MOST_DENSE
     if not (may_be_dense and _has_dense_signal(problem, basis.lines[rest], sparse.held_out, plan.rng)):
         return sparse
-    terms.add_lines(rest, DENSE)
-    return min(sparse, stacked(problem, ensemble, terms, luck), key=lambda each: each.loss)
+    terms.add_dense(rest)
+    return stacked(problem, ensemble, terms, luck)
 
 
 def _has_dense_signal(problem: Problem, lines: Floats, outputs: Floats, rng: Generator) -> bool:

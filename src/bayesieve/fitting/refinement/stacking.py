@@ -1,15 +1,17 @@
 """Fit the ramp path to what the held-out networks leave, and rescale them beside it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesieve.arrays import Floats, Indices, Mask
+from bayesieve.families.base import average
 from bayesieve.fitting.refinement.ridge import MOST, FoldSums
-from bayesieve.fitting.refinement.terms import CONSTANT, LINES, NETWORKS, OWN, Terms
+from bayesieve.fitting.refinement.terms import CONSTANT, LINES, OWN, Terms
 from bayesieve.network.pruned import PrunedNetwork
+from bayesieve.network.ramps import RampPath
 from bayesieve.predictor import PrunedEnsemble
 from bayesieve.selection.nuisance.ensemble import Ensemble
 from bayesieve.selection.problem import Problem
@@ -18,6 +20,9 @@ from bayesieve.stats.weights import product
 WEIGHT_FLOOR = 0.05  # of the mean information, so that a confident mistake has a finite working response
 # Of the prior variances, tried on held-out rows: rows in clusters are less evidence than they seem.
 CAUTIONS = (1, 0.2, 0)
+# Of the networks' outputs. Each is taken only for so much more log likelihood than the one before, since the
+# terms were chosen on all rows, and so look better than they are.
+SCALES, CLEARLY = (1, 0.6, 0.3), 10
 STRIDES = (1, 0.5, 0.1)  # of a Newton step, which can overshoot where the networks are sure
 LEAST_OWN = 1.0  # times the noise in its fit: the least prior variance of a selected column's own block
 LEAST_FREEDOM = 0.5  # a block that would fit fewer degrees of freedom is dropped
@@ -26,8 +31,8 @@ LEAST_FREEDOM = 0.5  # a block that would fit fewer degrees of freedom is droppe
 class Stacked(NamedTuple):
     ensemble: PrunedEnsemble
     held_out: Floats  # (outputs, rows): from the member that was fitted without each row
-    loss: float  # of those, per row
-    gain: float  # what the terms that it could do without take off that
+    loss: float  # per row, as the members together are expected to have it
+    gain: float  # what the optional terms take off that, beside the networks as they were trained
 
 
 def stacked(problem: Problem, ensemble: Ensemble, terms: Terms, luck: float) -> Stacked:
@@ -38,27 +43,51 @@ def stacked(problem: Problem, ensemble: Ensemble, terms: Terms, luck: float) -> 
     path, blocks, units = terms.path()
     start, used = ensemble.held_out(problem), blocks >= 0
     values = path.terms(problem.values, np.arange(len(problem.column)))[used] / units[used, None]
-    means = start.mean(axis=1, keepdims=True)
-    regressors = np.concatenate([np.ones((1, problem.rows)), start - means, values])
-    fit = _Fit(
-        problem, ensemble.fold, start, regressors, np.r_[CONSTANT, [NETWORKS] * len(start), blocks[used]]
-    )
-    slopes, gain = fit.solved(luck)
+    means, regressors = start.mean(axis=1, keepdims=True), np.vstack([np.ones(problem.rows), values])
+    members = np.array([network(problem.values[network.features]) for network in ensemble.networks])
+    blocks, best = np.r_[CONSTANT, blocks[used]], None
 
-    shifts, mixes, own = np.split(slopes, [1, 1 + len(start)], axis=2)
-    networks = list(map(_rescaled, ensemble.networks, mixes, shifts - mixes @ means))
-    path = replace(path, slopes=np.zeros((*own.shape[:2], len(used)), np.float32))
-    path.slopes[..., used] = own / units[used]
+    # The scale is not fitted with the terms: a negative one would read a row's outcome off its absence.
+    for scale in SCALES:
+        fit = _Fit(problem, ensemble.fold, means + scale * (start - means), regressors, blocks)
+        slopes, gain = fit.solved(luck)
+        loss = fit.loss(slopes) - _averaging_gain(
+            problem, means + scale * (members - means) + slopes @ regressors
+        )
+        if best and (best.loss - loss) * problem.weights.evidence(problem.rows) < CLEARLY:
+            break
+        shifts = slopes[..., 0] + (1 - scale) * means[:, 0]
+        networks = list(map(partial(_rescaled, scale=scale), ensemble.networks, shifts))
+        ramps = _with_slopes(path, used, slopes[..., 1:] / units[used])
+        best = Stacked(
+            PrunedEnsemble(networks, ramps), fit.outputs(slopes), loss, best.gain if best else gain
+        )
+    assert best is not None
+    return best
+
+
+def _averaging_gain(problem: Problem, members: Floats) -> float:
+    """A held-out row has one member's error, and a new row that of their mean (Krogh and Vedelsby 1995)."""
+    mean = problem.likelihood.link(average(list(map(problem.likelihood.mean, members))))
+    return float(np.mean([_loss(problem, outputs) for outputs in members])) - _loss(problem, mean)
+
+
+def _with_slopes(path: RampPath, terms: Mask, slopes: Floats) -> RampPath | None:
+    path = replace(path, slopes=np.zeros((*slopes.shape[:2], len(terms)), np.float32))
+    path.slopes[..., terms] = slopes
     kept = np.count_nonzero(path.slopes, axis=(0, 1)) > 0
-    predicting = PrunedEnsemble(networks, path.some(kept) if kept.any() else None)
-    return Stacked(predicting, fit.outputs(slopes), fit.loss(slopes), gain)
+    return path.some(kept) if kept.any() else None
 
 
-def _rescaled(network: PrunedNetwork, mix: Floats, shift: Floats) -> PrunedNetwork:
-    """Its outputs f become f + mix · f + shift."""
-    matrix, (*weights, last), (*biases, bias) = np.eye(len(mix)) + mix.T, network.weights, network.biases
-    weights, biases = [*weights, last @ matrix], [*biases, bias @ matrix + shift[:, 0]]
-    return replace(network, weights=tuple(weights), biases=tuple(biases), linear=network.linear @ matrix)
+def _rescaled(network: PrunedNetwork, shift: Floats, scale: float) -> PrunedNetwork:
+    (*weights, last), (*biases, bias) = network.weights, network.biases
+    weights, biases = [*weights, scale * last], [*biases, scale * bias + shift]
+    return replace(network, weights=tuple(weights), biases=tuple(biases), linear=scale * network.linear)
+
+
+def _loss(problem: Problem, outputs: Floats) -> float:
+    rows = problem.typical_rows
+    return problem.likelihood.mean_loss(outputs[:, rows], problem.target[:, rows])
 
 
 @dataclass(frozen=True)
@@ -95,8 +124,7 @@ class _Fit:
         return outputs
 
     def loss(self, slopes: Floats) -> float:
-        rows = self.problem.typical_rows
-        return self.problem.likelihood.mean_loss(self.outputs(slopes)[:, rows], self.problem.target[:, rows])
+        return _loss(self.problem, self.outputs(slopes))
 
     def _towards(self, slopes: Floats, aim: Floats) -> Floats:
         return min((slopes + stride * (aim - slopes) for stride in STRIDES), key=self.loss)

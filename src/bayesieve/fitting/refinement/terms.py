@@ -19,8 +19,8 @@ LINE_HEIGHT = 2  # standard deviations of a number that count as one step of a y
 # Features that get curves, that are multiplied in pairs, and pairs that get a surface. They bound the time.
 MOST_CURVES, PAIRED, MOST_SURFACES = 30, 10, 8
 
-# The blocks. The first two are beside the path, and from `OWN` on each is one selected column's.
-CONSTANT, NETWORKS, LINES, CURVES, JUMPS, PRODUCTS, PAIRS, SURFACES, DENSE, OWN = range(10)
+# The blocks. The first is beside the path, and from `OWN` on each is for one selected column.
+CONSTANT, LINES, CURVES, JUMPS, PRODUCTS, PAIRS, SURFACES, DENSE, OWN = range(9)
 
 Ramp = tuple[int, float, float]  # a feature, and the range that it is clipped to
 
@@ -45,6 +45,11 @@ class Terms:
             features.tolist(), values.min(axis=1).tolist(), values.max(axis=1).tolist(), strict=True
         ):
             self._add([[ramp] * (ramp[1] < ramp[2])], block)
+
+    def add_dense(self, features: Indices) -> None:
+        """Among many small effects, the lines that it has are only the luckiest, so all share one prior."""
+        self.blocks = {term: DENSE if block == LINES else block for term, block in self.blocks.items()}
+        self.add_lines(features, DENSE)
 
     def add_found(self, terms: list[Term], block: int | None = None) -> None:
         """The jumps and products among a basis's terms. Curves have their ramps anyway."""
