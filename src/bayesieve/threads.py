@@ -18,6 +18,11 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def one_thread() -> Any:
+    """A context for small factorisations: NumPy and SciPy each have threads, which wait for one another."""
+    return _blas().limit(limits=1)
+
+
 def each(work: Callable[..., Result], *items: Iterable[Any], threaded: bool) -> list[Result]:
     """`map`, in threads if the pieces are large enough for NumPy's part in them to outweigh Python's."""
     cores = max((library["num_threads"] for library in _blas().info()), default=1) if threaded else 1
@@ -34,7 +39,7 @@ def each(work: Callable[..., Result], *items: Iterable[Any], threaded: bool) -> 
 
     # The caller works too: each further thread keeps a heap of its own, as large as its temporaries.
     helpers = min(cores, MOST_THREADS) - 1
-    with _blas().limit(limits=1), ThreadPoolExecutor(helpers) as pool:
+    with one_thread(), ThreadPoolExecutor(helpers) as pool:
         helping = [pool.submit(drain) for _ in range(helpers)]
         drain()
         for helper in helping:

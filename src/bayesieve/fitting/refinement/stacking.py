@@ -16,6 +16,7 @@ from bayesieve.predictor import PrunedEnsemble
 from bayesieve.selection.nuisance.ensemble import Ensemble
 from bayesieve.selection.problem import Problem
 from bayesieve.stats.weights import product
+from bayesieve.threads import one_thread
 
 WEIGHT_FLOOR = 0.05  # of the mean information, so that a confident mistake has a finite working response
 # Of the prior variances, tried on held-out rows: rows in clusters are less evidence than they seem.
@@ -50,7 +51,8 @@ def stacked(problem: Problem, ensemble: Ensemble, terms: Terms, luck: float) -> 
     # The scale is not fitted with the terms: a negative one would read a row's outcome off its absence.
     for scale in SCALES:
         fit = _Fit(problem, ensemble.fold, means + scale * (start - means), regressors, blocks)
-        slopes, gain = fit.solved(luck)
+        with one_thread():
+            slopes, gain = fit.solved(luck)
         loss = fit.loss(slopes) - _averaging_gain(
             problem, means + scale * (members - means) + slopes @ regressors
         )

@@ -10,6 +10,7 @@ from scipy.special import chdtri
 from bayesieve.arrays import Floats
 from bayesieve.selection.nuisance.column import ColumnModel, TermFit, model_column
 from bayesieve.selection.nuisance.gaps import Imputations
+from bayesieve.selection.nuisance.neighbourhoods import with_neighbourhoods
 from bayesieve.selection.nuisance.outcome import OutcomeModel
 from bayesieve.selection.sets.credible import credible_set
 from bayesieve.selection.testing.combining import Combiner
@@ -23,6 +24,7 @@ FURTHER = 0.75  # a set stops growing at that share and this much of the one it 
 NEAR_MISS = 0.05  # a p-value that a set could bring down to a usual bar
 GROWTH = 1.6  # of that share between two tests, so that attempts are few and differ
 LEAST_SHARE = 1e-4  # that growth is counted from, since an exact copy leaves only rounding error
+DIFFUSE = 0.04  # of that share: if hiding any one column adds less, no small set can help
 SHADOW = 3  # times stronger than any free predictor: a column already found, so a larger set gains nothing
 LARGEST = 50  # a larger set is of no use to its reader
 # A set's p-value pays for the column's own test and each smaller set's; half, as they have much in common.
@@ -67,6 +69,8 @@ def find_set(
     if single.columns[0] in taken:
         return None
     outcome_model, exhausted = imputations.first, False
+    if single.unexplained >= CROWDED:  # a small set stays among the column's nearest features
+        (outcome_model,) = with_neighbourhoods(outcome_model, np.array(single.columns))
     for attempt, (columns, model) in enumerate(_growing_sets(outcome_model, single, taken, sizes[-1])):
         exhausted = len(columns) == LARGEST and model.unexplained < ALONE
         if len(columns) not in sizes:
@@ -98,14 +102,15 @@ def _growing_sets(
     outcome_model = outcome_model.on(single.rows(outcome_model.problem))
     columns, last_tested = single.columns, max(single.unexplained, LEAST_SHARE)
     values = outcome_model.problem.values[single.tested].astype(float)
-    enough = ALONE + FURTHER * single.unexplained
+    enough, count = ALONE + FURTHER * single.unexplained, outcome_model.problem.observations
     while True:
         known = single.statistics.terms if len(columns) == 1 else None
         model = model_column(outcome_model, single.tested, columns, known=known)
         strengths = TermFit(outcome_model, model.terms, values).strengths
         free = {column: strength for column, strength in strengths.items() if column not in taken}
         shadow = not free or SHADOW * max(free.values()) <= max(strengths.values())
-        last = shadow or model.unexplained > enough or len(columns) == most
+        diffuse = single.unexplained >= CROWDED and max(free.values(), default=0) < DIFFUSE * count
+        last = shadow or diffuse or model.unexplained > enough or len(columns) == most
         grown = model.unexplained > (1 if last else GROWTH) * last_tested
         if len(columns) == most or (len(columns) > 1 and grown):
             last_tested = model.unexplained
