@@ -38,6 +38,17 @@ class Weights(NamedTuple):
             return False
         return self.copies >= max(COMMON_SHARE * self.copies.sum(), COMMON_COPIES)
 
+    @property
+    def worth_of_copies(self) -> float:
+        """The factor on a network's evidence. Common rows take nothing from the others' part in it.
+
+        The others' copies count as unequal weights do, or a network would learn those rows by heart.
+        """
+        if self.copies is None:
+            return 1.0
+        usual = self.copies[~np.asarray(self.common)]
+        return float(self.copies.mean() * usual.sum() / (usual @ usual)) if len(usual) else 1.0
+
     def evidence(self, rows: int) -> float:
         """The unweighted observations that so many rows are worth (Kish 1965)."""
         if (population := self.without_copies.population) is None:

@@ -38,9 +38,7 @@ def train_members(
         outcomes = np.ascontiguousarray(target[:, rows].T, np.float32)
         gates = _shared_gates(problem, features, width)
         weights = problem.weights.on(rows)
-        evidence = weights.evidence(len(inputs)) / design_effect
-        if weights.copies is not None:  # so that the usual row still counts once
-            evidence *= weights.copies.mean()
+        evidence = weights.evidence(len(inputs)) * weights.worth_of_copies / design_effect
         data.append(TrainingRows(inputs, outcomes, evidence, gates, weights.population))
         starts.append(start_member(recipe, width, problem.likelihood.start(target[:, rows]), rng))
         slots.append(np.pad(features, (0, width - len(features)), constant_values=-1))
