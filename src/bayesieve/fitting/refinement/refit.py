@@ -15,7 +15,8 @@ from bayesieve.selection.discovery.working_sets import ALL_FIT, with_groups
 from bayesieve.selection.nuisance.ensemble import Ensemble
 from bayesieve.selection.nuisance.outcome import USED
 from bayesieve.selection.problem import Plan, Problem
-from bayesieve.selection.search.basis import features_in, term_features, terms_within
+from bayesieve.selection.search.basis import Basis, Step, Term, features_in, term_features, terms_within
+from bayesieve.selection.search.scan import scan_steps
 from bayesieve.stats.projection import squared_norms
 from bayesieve.stats.reductions import distinct
 from bayesieve.stats.weights import product
@@ -23,6 +24,7 @@ from bayesieve.stats.weights import product
 READ_LEVEL = 0.2  # the predictor reads what is selected at this rate, so that the usual levels share one fit
 MOST_LINES, MOST_DENSE = 400, 1500  # of the columns that it reads, and of the rest; time grows with the cube
 MOST_OWN = 30  # sets with a prior of their own, the strongest first; many more are alike, and share one
+SHARP = 12  # a chi-square that the best of a feature's cuts seldom reaches by chance
 FLIPS, DENSE_SCORE = 30, 2.5  # stand for chance; the standard deviations above it that earn a dense path
 # Log likelihood per row. Networks fall short if they explain so much, as with R² = 0.86, and a path still
 # adds so much. They are then trained anew for so many times the steps, with the KL divided by so much.
@@ -65,14 +67,16 @@ def _with_path(selection: Selection, ensemble: Ensemble, level: float, plan: Pla
     problem, basis, terms = model.problem, model.basis, Terms(model.problem.values, model.basis)
     found = terms_within(model.terms, np.isin(np.arange(basis.features), features))
 
-    # A set that is selected for the mean, and that most networks ignore, must still move the prediction.
+    # A set that is selected for the mean, and that a network ignores, must still move the prediction.
     selected = np.unique(tests.leader[(tests.q_values <= level) & ~tests.only_spread(level)])
-    ignored = np.setdiff1d(selected, tests.leader[problem.column[ensemble.usage(basis.features) > 0.5]])
+    ignored = np.setdiff1d(selected, tests.leader[problem.column[ensemble.usage(basis.features) == 1]])
+    residual = _residual(problem, ensemble.held_out(problem))
     for rank, leader in enumerate(ignored[np.argsort(tests.p_values[ignored], kind="stable")]):
         own, block = features[problem.column[features] == leader][:MOST_LINES], OWN + 2 * min(rank, MOST_OWN)
         if rank < MOST_OWN:
             terms.add_features(own, block)
-            terms.add_found([term for term in found if np.isin(term_features(term), own).any()], block + 1)
+            its = [term for term in found if np.isin(term_features(term), own).any()]
+            terms.add_found(its + _jump(basis, residual, own), block + 1)
         else:
             terms.add_lines(own, block)
     terms.add_features(features[:MOST_LINES])
@@ -90,10 +94,23 @@ def _with_path(selection: Selection, ensemble: Ensemble, level: float, plan: Pla
     return stacked(problem, ensemble, terms, luck)
 
 
+def _residual(problem: Problem, outputs: Floats) -> Floats:
+    """The first output's, summed over each row's observations."""
+    frequency = problem.weights.frequency
+    return product(problem.likelihood.score(outputs, problem.target, frequency).residual[0], frequency)
+
+
+def _jump(basis: Basis, residual: Floats, features: Indices) -> list[Term]:
+    """The sharpest in a column's first curved feature, if it stands out. Curves may have hidden it so far."""
+    if len(curved := features[basis.curved[features]][:1]) == 0:
+        return []
+    chi_square, cut = scan_steps(basis, residual[None], curved)
+    return [(Step(cut.item()), curved.item())] * (chi_square.item() > SHARP)
+
+
 def _has_dense_signal(problem: Problem, lines: Floats, outputs: Floats, rng: Generator) -> bool:
     """Whether these lines together fit the residual better than they do with its signs flipped at random."""
-    residual = problem.likelihood.score(outputs, problem.target, problem.weights.frequency).residual[0]
-    residual = product(residual, problem.weights.frequency)
+    residual = _residual(problem, outputs)
     signs = np.r_[np.ones((1, problem.rows)), rng.choice([-1, 1], (FLIPS, problem.rows))]
     seen, *by_chance = squared_norms((signs * residual).astype(np.float32) @ lines.T)
     return bool(seen > np.mean(by_chance) + DENSE_SCORE * np.std(by_chance))

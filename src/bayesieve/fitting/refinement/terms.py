@@ -76,7 +76,10 @@ class Terms:
         centres = [self.values[j].astype(float).clip(a, b).mean() for j, a, b in ramps]
         places = zip_longest(*([place[ramp] for ramp in term] for term in products), fillvalue=-1)
         factors = np.array(list(places), int).reshape(-1 if products else 0, len(products))
-        units = np.where(self.basis.curved[sources], np.minimum(high - low, LINE_HEIGHT), high - low)
+        # A curve's prior is then a random walk in the feature, so its wide ramps in the tails may rise more.
+        widths = high - low
+        walks = np.where(widths > APART, np.minimum(np.sqrt(widths), LINE_HEIGHT), widths)
+        units = np.where(self.basis.curved[sources], walks, widths)
         blocks = [self.blocks.get(term, -1) for term in [*zip(ramps), *products]]
         path = RampPath(sources, np.array([low, high, centres]), factors, np.zeros((0, 0, len(blocks))))
         return path, np.array(blocks, int), np.r_[units, np.r_[units, 1][factors].prod(axis=0)]
