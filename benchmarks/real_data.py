@@ -111,7 +111,7 @@ def clustered_tables():
     results = sieve.fit(dti.drop(columns="pasat"), dti["pasat"], cluster="ID").results_
     yield (
         "DTI, by subject: selected",
-        ", ".join(results["set"][results["selected"]].unique()) or "nothing",
+        ", ".join(results["set"][results["selected"]].unique()).replace(" | ", " or ") or "nothing",
         "runs",
     )
     mice = table("mice_protein/Data_Cortex_Nuclear.csv", drop=["Genotype", "Treatment", "Behavior"])
