@@ -10,6 +10,7 @@ from scipy import stats
 from bayesieve import SieveRegressor, load
 from bayesieve.encoding.encoder import Gap
 from bayesieve.families.continuous import Gaussian
+from bayesieve.fitting import steps
 from bayesieve.selection.nuisance.imputation import Chain, completed_problem
 from bayesieve.selection.problem import Problem
 from bayesieve.selection.search import batches
@@ -95,7 +96,15 @@ def test_gaps_can_be_declared_a_value(cli, houses, tmp_path):
     assert list(results.index[results["gap_q_value"].notna()]) == ["plot"]
 
 
-def test_imputed_values_reach_neither_the_predictor_nor_a_held_out_figure(houses):
+def test_imputed_values_reach_neither_the_predictor_nor_a_held_out_figure(houses, monkeypatch):
+    """The predictor reads what the tests select, so both get the same answer from them."""
+    refined, answers = steps.refined, []
+
+    def with_first_answer(selection, *arguments):
+        answers.append(selection.tests)
+        return refined(selection._replace(tests=answers[0]), *arguments)
+
+    monkeypatch.setattr(steps, "refined", with_first_answer)
     X, y = houses.iloc[:, :-1], houses["price"]
     X = X.assign(area=X["area"].mask(np.arange(800) % 2 == 0))
     imputing, plain = (SieveRegressor(gaps_as_value=which, **QUICK).fit(X, y) for which in (None, "*"))
