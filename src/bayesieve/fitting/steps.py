@@ -150,7 +150,7 @@ def _results(
     settings: dict[str, Any],
 ) -> Results:
     """`sample.table` has the first batch's rows."""
-    (batches, model, _, tests, bought, design, imputations), table = selection, sample.table
+    (batches, model, tests, bought, design, imputations), table = selection, sample.table
     problem, names, trace = model.problem, table.names, model.ensemble.trace
     assert trace is not None
     trace = replace(trace, features=batches.numbers[trace.features])

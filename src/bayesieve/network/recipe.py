@@ -37,6 +37,9 @@ class KLWeights(NamedTuple):
     neuron_gates: float = 0.115
     linear_path: float = 1.1
 
+    def divided(self, by: float) -> "KLWeights":
+        return KLWeights(*(weight / by for weight in self))
+
 
 @dataclass(frozen=True)
 class Recipe:

@@ -11,7 +11,6 @@ from bayesieve.arrays import Floats, Indices
 from bayesieve.selection.budget import best_columns
 from bayesieve.selection.design import Design, find_design, with_testing_weights
 from bayesieve.selection.discovery.rounds import fit_ensemble
-from bayesieve.selection.nuisance.ensemble import Ensemble
 from bayesieve.selection.nuisance.gaps import Imputations
 from bayesieve.selection.nuisance.imputation import Donors
 from bayesieve.selection.nuisance.outcome import OutcomeModel
@@ -30,7 +29,6 @@ from bayesieve.selection.search.wide import screen_features
 class Selection(NamedTuple):
     batches: Batches
     outcome_model: OutcomeModel  # on the first batch, as it was recorded
-    ensemble: Ensemble  # with the folds of all batches
     tests: TestResults
     bought: list[int]  # the columns within the budget, if there is one
     design: Design
@@ -52,7 +50,7 @@ def select(
     if plan.budget is not None:
         bought, tests, ensemble = best_columns(batches, terms, plan.budget, plan)
         model = OutcomeModel.of(batches, 0, ensemble, terms, None)
-        return Selection(batches, model, ensemble, tests, bought, design)
+        return Selection(batches, model, tests, bought, design)
 
     ensemble = fit_ensemble(batches, terms, plan)
     recorded = OutcomeModel.of(batches, 0, ensemble, terms, None)
@@ -74,7 +72,7 @@ def select(
     tests = run_tests(recorded, first, later, batches.count, left_out, plan.rng, report)
     screened_out = np.setdiff1d(batches.whole.column[batches.whole.marks], recorded.problem.column)
     tests.gap_p_values[screened_out] = 1
-    return Selection(batches, recorded, ensemble, tests, [], design, len(first.donors))
+    return Selection(batches, recorded, tests, [], design, len(first.donors))
 
 
 def unexplained(batches: Batches) -> Floats:

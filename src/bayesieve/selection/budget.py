@@ -7,7 +7,6 @@ import numpy as np
 from bayesieve.arrays import Floats, Indices
 from bayesieve.compression.pruning import trace_of
 from bayesieve.errors import SieveError
-from bayesieve.network.recipe import KLWeights
 from bayesieve.selection.nuisance.ensemble import Ensemble, assign_folds
 from bayesieve.selection.nuisance.training import WIDTHS, TrainingTask, train_members
 from bayesieve.selection.problem import Plan, Problem
@@ -35,7 +34,7 @@ def best_columns(
     ranked = [*features_in(terms), *np.argsort(-scores.max(axis=(0, 2)), kind="stable")]
     columns = distinct(problem.column[ranked])
     columns = columns[~np.isin(columns, problem.kept)][: max(int(SURPLUS * budget), WIDTHS[0])]
-    lenient = replace(recipe, kl=KLWeights(*(weight / LENIENCE for weight in recipe.kl)))
+    lenient = replace(recipe, kl=recipe.kl.divided(LENIENCE))
     rounds = 1 + max(np.log(budget / len(columns)) / np.log(SHRINK), 0)
     for done in range(len(columns)):
         last = len(columns) <= budget

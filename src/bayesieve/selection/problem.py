@@ -106,10 +106,13 @@ class Problem:
         fold = None if self.fold is None else self.fold[rows]
         return replace(self, target=target, gaps=gaps, weights=self.weights.on(rows), fold=fold)
 
+    def loss(self, outputs: Floats) -> float:
+        """Negative log likelihood per row of the population."""
+        return self.likelihood.mean_loss(outputs[:, self.typical_rows], self.target[:, self.typical_rows])
+
     def loss_saved(self, reduced: Floats, full: Floats) -> float:
         """Log likelihood per row that one set of outputs gains over another."""
-        rows, loss = self.typical_rows, self.likelihood.mean_loss
-        return loss(reduced[:, rows], self.target[:, rows]) - loss(full[:, rows], self.target[:, rows])
+        return self.loss(reduced) - self.loss(full)
 
 
 Progress = Callable[[str, float], None]  # the stage, and the share of it that is done

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from bayesieve.arrays import Floats, Indices
 from bayesieve.fitting.refinement.stacking import Stacked, stacked
 from bayesieve.fitting.refinement.terms import OWN, Terms
-from bayesieve.network.recipe import KLWeights, Recipe
+from bayesieve.network.recipe import Recipe
 from bayesieve.selection.analysis import Selection
 from bayesieve.selection.discovery.rounds import trained
 from bayesieve.selection.discovery.working_sets import ALL_FIT, with_groups
@@ -42,9 +42,7 @@ def refined(selection: Selection, plan: Plan, fdr: float, may_retrain: bool) -> 
 
     def recipe(rows: int, outputs: int) -> Recipe:
         usual = plan.recipe(rows, outputs)
-        return replace(
-            usual, kl=KLWeights(*(np.array(usual.kl) / LENIENCE).tolist()), steps=LONGER * usual.steps
-        )
+        return replace(usual, kl=usual.kl.divided(LENIENCE), steps=LONGER * usual.steps)
 
     features, usage = _read(selection, model.ensemble, level), model.ensemble.usage(model.basis.features)
     features = with_groups(problem, features[np.argsort(-usage[features], kind="stable")][:ALL_FIT])

@@ -7,7 +7,7 @@ from scipy.linalg import cho_factor, cho_solve, lapack
 
 from bayesieve.arrays import Floats, Indices
 
-ROUNDS = 8  # of MacKay's updates; the held-out loss then moves by under a thousandth
+ROUNDS = 8  # of MacKay's updates: a ceiling on the time, since each factorises the Gram matrix
 START = 0.01  # each block's prior variance, in units of the noise's
 # Of the noise's variance. A block with less is as good as gone; with more, its rows are fitted exactly.
 LEAST, MOST = 1e-9, 1e4

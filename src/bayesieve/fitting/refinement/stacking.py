@@ -71,7 +71,7 @@ def stacked(problem: Problem, ensemble: Ensemble, terms: Terms, luck: float) -> 
 def _averaging_gain(problem: Problem, members: Floats) -> float:
     """A held-out row has one member's error, and a new row that of their mean (Krogh and Vedelsby 1995)."""
     mean = problem.likelihood.link(average(list(map(problem.likelihood.mean, members))))
-    return float(np.mean([_loss(problem, outputs) for outputs in members])) - _loss(problem, mean)
+    return float(np.mean([problem.loss(outputs) for outputs in members])) - problem.loss(mean)
 
 
 def _with_slopes(path: RampPath, terms: Mask, slopes: Floats) -> RampPath | None:
@@ -85,11 +85,6 @@ def _rescaled(network: PrunedNetwork, shift: Floats, scale: float) -> PrunedNetw
     (*weights, last), (*biases, bias) = network.weights, network.biases
     weights, biases = [*weights, scale * last], [*biases, scale * bias + shift]
     return replace(network, weights=tuple(weights), biases=tuple(biases), linear=scale * network.linear)
-
-
-def _loss(problem: Problem, outputs: Floats) -> float:
-    rows = problem.typical_rows
-    return problem.likelihood.mean_loss(outputs[:, rows], problem.target[:, rows])
 
 
 @dataclass(frozen=True)
@@ -126,7 +121,7 @@ class _Fit:
         return outputs
 
     def loss(self, slopes: Floats) -> float:
-        return _loss(self.problem, self.outputs(slopes))
+        return self.problem.loss(self.outputs(slopes))
 
     def _towards(self, slopes: Floats, aim: Floats) -> Floats:
         return min((slopes + stride * (aim - slopes) for stride in STRIDES), key=self.loss)

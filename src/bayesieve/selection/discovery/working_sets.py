@@ -52,7 +52,7 @@ def with_groups(problem: Problem, features: Indices) -> Indices:
 def _along_directions(basis: Basis, residuals: Floats, held_out: Floats, fold: Indices) -> list[Indices]:
     """The features of each member's direction, unless the directions together fail on the held-out rows.
 
-    Those rows only decide whether all members go without, which can lower no p-value.
+    Those rows only decide whether all members go without, and never choose among features.
     """
     directions, parts = [Direction.of(basis, residual) for residual in residuals], np.zeros(basis.rows)
     for member, direction in enumerate(directions):

@@ -30,7 +30,7 @@ LEAST_NONLINEAR = 0.01  # share of such a column, since the estimate of a small 
 TRIED_BELOW = 2000  # rows; more are several for each of a network's weights
 OVERFIT, RESTRAINT = 2, 4  # times its own rows' error, on new ones; and times the KL, to prevent that
 # Half the usual KL: shrinkage would leave some of the dependence in the column, to pass for an effect.
-RECIPE = Recipe(kl=KLWeights(*(weight / 2 for weight in KLWeights())))
+RECIPE = Recipe(kl=KLWeights().divided(2))
 
 
 @dataclass(frozen=True)
